@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Reading a task_struct: its state, ids and cgroups, across the kernels that we support. */
+#pragma once
+
+#include "control.bpf.h"
+
+#define MAX_PID_NS_LEVEL 32
+#define MAX_CGROUP_HIERARCHIES 32
+#define MAX_CGROUP_DEPTH 64
+
+/* The verifier allows arithmetic on an address only after it has passed through memory. */
+INLINE u64 address_of(const void *pointer)
+{
+	u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}
+
+INLINE u32 task_switches(const struct task_struct *p)
+{
+	return p->nvcsw + p->nivcsw;
+}
+
+/* sched_switch's prev_state can be stale, and since 6.12 a sleeper can stay on_rq. */
+INLINE bool task_stays_runnable(const struct task_struct *prev, bool preempt)
+{
+	return preempt || prev->__state == TASK_RUNNING;
+}
+
+INLINE u32 task_cpu(const struct task_struct *p)
+{
+	if (bpf_core_field_exists(p->thread_info.cpu))
+		return p->thread_info.cpu;
+	return p->cpu;
+}
+
+/* The phase of a task whose last event we did not see. */
+INLINE enum phase task_phase(const struct task_struct *p)
+{
+	if (p->on_cpu)
+		return PHASE_RUNNING;
+	if (p->__state == TASK_RUNNING)
+		return PHASE_PREEMPTED;
+	if (bpf_core_field_exists(p->se.sched_delayed) && p->se.sched_delayed)
+		return PHASE_ASLEEP;
+	/* Preempted on its way to sleep. */
+	return p->on_rq ? PHASE_PREEMPTED : PHASE_ASLEEP;
+}
+
+/* The number that our pid namespace has for the struct pid at @address, or 0. */
+__noinline u32 pid_in_our_namespace(u64 address)
+{
+	struct pid *pid = (struct pid *)address;
+	u32 level;
+
+	if (!config.pid_ns || !pid)
+		return 0;
+	level = BPF_CORE_READ(pid, level);
+	for (u32 i = 1; i <= MAX_PID_NS_LEVEL && i <= level; i++) {
+		struct upid *upid = (void *)pid + bpf_core_field_offset(pid->numbers) +
+				    i * bpf_core_type_size(struct upid);
+
+		if (BPF_CORE_READ(upid, ns, ns.inum) == config.pid_ns)
+			return BPF_CORE_READ(upid, nr);
+	}
+	return 0;
+}
+
+INLINE u32 task_tid(const struct task_struct *p)
+{
+	return config.pid_ns ? pid_in_our_namespace(address_of(p->thread_pid)) : p->pid;
+}
+
+INLINE u32 task_pid(const struct task_struct *p)
+{
+	return config.pid_ns ? task_tid(p->group_leader) : p->tgid;
+}
+
+enum cgroup_subsys_id {
+	cpu_cgrp_id,
+};
+
+/* The id of the task's cgroup in the hierarchy that has the cpu controller. */
+INLINE u64 task_cgroup(const struct task_struct *p)
+{
+	struct cgroup_subsys_state **subsys;
+
+	if (!config.cgroup_hierarchy)
+		return p->cgroups->dfl_cgrp->kn->id;
+	subsys = p->cgroups->subsys;
+	subsys += bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id);
+	return (*subsys)->cgroup->kn->id;
+}
+
+/* The kernel pads a name with zeroes only since 5.17, so copy it as a string. */
+INLINE void identity_set_comm(struct identity *who, const char *comm)
+{
+	who->comm_words[0] = 0;
+	who->comm_words[1] = 0;
+	bpf_probe_read_kernel_str(who->comm, sizeof(who->comm), comm);
+}
+
+INLINE void task_identify(const struct task_struct *p, const char *comm, struct identity *who)
+{
+	who->born_ns = p->start_time;
+	who->process_born_ns = p->group_leader->start_time;
+	who->cgroup = task_cgroup(p);
+	who->tid = task_tid(p);
+	who->pid = task_pid(p);
+	identity_set_comm(who, comm);
+}
+
+/* The cgroup that the css_set at @address has in one hierarchy; this finds named ones too. */
+__noinline u64 css_set_cgroup(u64 address, u32 hierarchy)
+{
+	struct css_set *set = (struct css_set *)address;
+	struct list_head *head = (void *)set + bpf_core_field_offset(set->cgrp_links);
+	struct list_head *at = head;
+
+	if (!config.target.nr_cgroups)
+		return 0;
+	for (u32 i = 0; i < MAX_CGROUP_HIERARCHIES; i++) {
+		struct cgrp_cset_link *link = NULL;
+		struct cgroup *cgroup;
+
+		at = BPF_CORE_READ(at, next);
+		if (at == head)
+			break;
+		link = (void *)at - bpf_core_field_offset(link->cgrp_link);
+		cgroup = BPF_CORE_READ(link, cgrp);
+		if (BPF_CORE_READ(cgroup, root, hierarchy_id) == hierarchy)
+			return (u64)cgroup;
+	}
+	return 0;
+}

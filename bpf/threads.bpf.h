@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The table of target threads. A thread lives in the array slot that the low bits of its tid
+ * name, or, if another has that slot, in a hash map that grows on demand. Task storage would be
+ * simpler, but it costs twice as much and fails in bursts of wakeups.
+ *
+ * A program that keeps more for each thread defines, before it includes this:
+ *   THREAD_TYPE              its own type, which starts with a struct thread
+ *   THREAD_ADOPTED(t, task)  sets up the rest of that type; the slot may be dirty
+ */
+#pragma once
+
+#include "targets.bpf.h"
+
+#ifndef THREAD_TYPE
+#define THREAD_TYPE struct thread
+#endif
+#ifndef THREAD_ADOPTED
+#define THREAD_ADOPTED(t, task)
+#endif
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(THREAD_TYPE));
+} threads SEC(".maps");
+
+/* Keyed by the task_struct's address. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(key_size, sizeof(u64));
+	__uint(value_size, sizeof(THREAD_TYPE));
+} extra_threads SEC(".maps");
+
+u64 blank_thread[sizeof(THREAD_TYPE) / sizeof(u64)];
+
+INLINE struct thread *thread_slot(u32 tid)
+{
+	u32 key = tid & config.thread_mask;
+
+	return bpf_map_lookup_elem(&threads, &key);
+}
+
+INLINE struct thread *thread_find_extra(const struct task_struct *p)
+{
+	struct thread *t;
+	u64 key = (u64)p;
+
+	if (!control.nr_extra_threads)
+		return NULL;
+	t = bpf_map_lookup_elem(&extra_threads, &key);
+	return t && t->task == (u64)p ? t : NULL;
+}
+
+/* The entry that @p got while its tid was @tid, if any. */
+INLINE struct thread *thread_find(const struct task_struct *p, u32 tid)
+{
+	struct thread *t = thread_slot(tid);
+
+	return t && t->task == (u64)p ? t : thread_find_extra(p);
+}
+
+INLINE void thread_free(struct thread *t)
+{
+	u64 key = t->task;
+
+	t->task = 0;
+	if ((t->flags & THREAD_EXTRA) && !bpf_map_delete_elem(&extra_threads, &key))
+		__sync_fetch_and_add(&control.nr_extra_threads, -1);
+}
+
+/* Returns an entry that others leave alone until its ->task is set to @address. */
+INLINE struct thread *thread_alloc(u64 address, u32 tid)
+{
+	struct thread *t = thread_slot(tid);
+	u64 owner;
+
+	if (!t)
+		return NULL;
+	owner = __sync_val_compare_and_swap(&t->task, 0, address | 1);
+	if (!owner) {
+		t->flags = 0;
+		return t;
+	}
+	/* Another CPU is adopting the same task. */
+	if ((owner | 1) == (address | 1))
+		return NULL;
+	if (bpf_map_update_elem(&extra_threads, &address, blank_thread, BPF_NOEXIST))
+		return NULL;
+	__sync_fetch_and_add(&control.nr_extra_threads, 1);
+	t = bpf_map_lookup_elem(&extra_threads, &address);
+	if (t)
+		t->flags = THREAD_EXTRA;
+	return t;
+}
+
+/* @refused: it was a target before now, but found no room. */
+INLINE struct thread *thread_adopt(const struct task_struct *p, const struct identity *who,
+				   bool refused)
+{
+	u64 address = address_of(p);
+	struct thread *t = thread_alloc(address, p->pid);
+	enum phase phase = task_phase(p);
+
+	if (!t)
+		return NULL;
+	if (refused && phase != PHASE_RUNNING && trace_has_started())
+		phase = PHASE_UNKNOWN;
+	task_found(&t->state, bpf_ktime_get_ns(), phase, task_switches(p));
+	t->css_set = (u64)p->cgroups;
+	t->tally.seq = 0;
+	t->stale_stamp = 0;
+	t->who = *who;
+	t->kernel_tid = p->pid;
+	t->cpu = task_cpu(p);
+	THREAD_ADOPTED(t, p);
+	barrier();
+	t->task = address;
+	return t;
+}
+
+/* The thread lives on outside the targets. User space accounts for the spans that this cuts. */
+INLINE void thread_leave(struct thread *t, const struct task_struct *p)
+{
+	struct notice *notice =
+		trace_is_on() ? notice_new(NOTICE_THREAD_LEFT, sizeof(THREAD_TYPE)) : NULL;
+
+	if (notice) {
+		t->cpu = task_cpu(p);
+		bpf_probe_read_kernel(notice + 1, sizeof(THREAD_TYPE), t);
+		bpf_ringbuf_submit(notice, 0);
+	}
+	thread_free(t);
+}
+
+INLINE void thread_update(struct thread *t, const struct task_struct *p, const struct identity *who)
+{
+	t->css_set = (u64)p->cgroups;
+	/* An exiting task has given up its numbers. */
+	if (p->flags & PF_EXITING)
+		return;
+	if (t->who.comm_words[0] == who->comm_words[0] && t->who.cgroup == who->cgroup &&
+	    t->who.comm_words[1] == who->comm_words[1] && t->who.tid == who->tid)
+		return;
+	t->who = *who;
+	t->kernel_tid = p->pid;
+	barrier();
+	/* What it has tallied so far stays under its old identity. */
+	t->tally.seq = 0;
+}
+
+/* Decides afresh whether @p, named @comm, is a target, and returns its entry if so. */
+COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
+{
+	u32 tid = p->pid;
+	struct thread *t = thread_find(p, tid);
+	struct identity who;
+	bool is_target, was_target;
+
+	if (trace_has_ended() || !tid)
+		return t;
+	task_identify(p, comm, &who);
+	is_target = (p->flags & PF_EXITING) ? t || tid_is_target(tid) : task_is_target(p, &who);
+	was_target = tid_bit_assign(target_word(tid), tid, is_target);
+	if (!t)
+		return is_target ? thread_adopt(p, &who, was_target) : NULL;
+	if (!is_target) {
+		thread_leave(t, p);
+		return NULL;
+	}
+	thread_update(t, p, &who);
+	return t;
+}
+
+INLINE bool thread_is_current(const struct thread *t, const struct task_struct *p)
+{
+	return t && t->task == (u64)p && t->css_set == (u64)p->cgroups;
+}
+
+/* The entry of @p, or NULL if it is no target or found no room (see thread_was_refused()). */
+INLINE struct thread *thread_of(const struct task_struct *p)
+{
+	u32 tid = p->pid;
+	struct thread *t;
+
+	if (config.target.any && !tid_is_target(tid) && (!tid || !task_may_have_moved_in(p, tid)))
+		return NULL;
+	t = thread_slot(tid);
+	if (usually(thread_is_current(t, p)))
+		return t;
+	if (!tid)
+		return NULL;
+	t = thread_find_extra(p);
+	if (thread_is_current(t, p))
+		return t;
+	return thread_review(p, p->comm);
+}
+
+/* Whether thread_of() returned NULL for a target. Its events are then losses. */
+INLINE bool thread_was_refused(const struct task_struct *p)
+{
+	return tid_is_target(p->pid);
+}
+
+/* To be called at a task's last switch, after all other use of @t, which may be NULL. */
+INLINE void thread_exited(struct thread *t, const struct task_struct *p)
+{
+	u32 tid = p->pid;
+
+	if (trace_has_ended())
+		return;
+	/* Cleared at birth as well; here, so that the next owner of the tid is not slowed. */
+	tid_bit_assign(target_word(tid), tid, false);
+	if (t)
+		thread_free(t);
+}

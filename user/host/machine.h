@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What reports need to know of the traced machine, be it this one or a recording's. */
+#pragma once
+
+#include "host/cgroupfs.h"
+#include "host/topology.h"
+#include "util/alloc.h"
+
+/* A cgroup of the hierarchy that has the cpu controller. */
+struct cgroup {
+	u64 id;
+	char *path;
+	u64 removed_ns; /* 0 while it lives */
+	UT_hash_handle hh;
+};
+
+struct machine {
+	bool live;
+	struct topology topology;
+	struct hierarchy cpu_hierarchy;
+	struct cgroup *cgroups;
+	s64 realtime_offset_ns; /* added to a moment, it gives the time since the epoch */
+
+	/* A live source's way to deliver the names of cgroups that were removed just now. */
+	void (*catch_up)(void *context);
+	void *catch_up_context;
+};
+
+/* A zeroed machine is one for a recording to fill in. This makes it the one that we run on. */
+void machine_open(struct machine *machine);
+void machine_close(struct machine *machine);
+
+const struct cpu_place *machine_cpu(struct machine *machine, u32 cpu);
+
+/* Never NULL: a cgroup whose name cannot be found gets "(cgroup ID)". */
+struct cgroup *machine_cgroup(struct machine *machine, u64 id);
+struct cgroup *machine_learn_cgroup(struct machine *machine, u64 id, const char *path);
+
+/* Forgets the cgroups removed before @ns, so that memory stays flat under churn. */
+void machine_expire_cgroups(struct machine *machine, u64 ns);

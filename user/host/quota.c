@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* CPU quotas, from cpu.stat and cpu.max or their v1 counterparts. */
+#include "host/quota.h"
+
+#include "util/file.h"
+
+struct watched {
+	u64 id;
+	struct quota counts;
+	UT_hash_handle hh;
+};
+
+struct marked {
+	UT_hash_handle hh;
+	char path[];
+};
+
+struct quota_watch {
+	struct machine *machine;
+	struct watched *throttled; /* the cgroups that have ever had a period */
+	struct watched *previous;
+	struct marked *marks;
+	u64 last_marked;
+	void (*report)(void *context, const char *path, const struct quota *quota);
+	void *context;
+};
+
+static void read_counts(const struct hierarchy *hierarchy, const char *path, struct quota *quota)
+{
+	AUTO_FREE char *stat = read_text("%s%s/cpu.stat", hierarchy->mount, path);
+
+	*quota = (struct quota){ 0 };
+	if (!stat)
+		return;
+	find_keyed_number(stat, "nr_periods", &quota->periods);
+	find_keyed_number(stat, "nr_throttled", &quota->throttled_periods);
+	if (find_keyed_number(stat, "throttled_usec", &quota->throttled_ns))
+		quota->throttled_ns *= NSEC_PER_USEC;
+	else
+		find_keyed_number(stat, "throttled_time", &quota->throttled_ns);
+}
+
+static void read_limit(const struct hierarchy *hierarchy, const char *path, struct quota *quota)
+{
+	s64 limit_us, period_us;
+
+	if (hierarchy->id) {
+		limit_us = read_number(0, "%s%s/cpu.cfs_quota_us", hierarchy->mount, path);
+		period_us = read_number(0, "%s%s/cpu.cfs_period_us", hierarchy->mount, path);
+	} else {
+		/* "LIMIT PERIOD", where the limit may be "max". */
+		AUTO_FREE char *max = read_text("%s%s/cpu.max", hierarchy->mount, path);
+		const char *period = max ? strchr(max, ' ') : NULL;
+
+		limit_us = period ? strtoll(max, NULL, 10) : 0;
+		period_us = period ? strtoll(period, NULL, 10) : 0;
+	}
+	quota->limit_ns = limit_us > 0 ? limit_us * NSEC_PER_USEC : 0;
+	quota->period_ns = period_us * NSEC_PER_USEC;
+}
+
+void quota_read(const struct hierarchy *hierarchy, const char *path, struct quota *quota)
+{
+	read_counts(hierarchy, path, quota);
+	read_limit(hierarchy, path, quota);
+}
+
+static void visit_cgroup(void *context, u64 id, const char *path)
+{
+	struct quota_watch *watch = context;
+	const struct hierarchy *hierarchy = &watch->machine->cpu_hierarchy;
+	struct watched *now, *before;
+	struct marked *mark;
+	struct quota since;
+
+	read_counts(hierarchy, path, &since);
+	if (!since.periods)
+		return;
+	now = xcalloc(1, sizeof(*now));
+	now->id = id;
+	now->counts = since;
+	HASH_ADD(hh, watch->throttled, id, sizeof(now->id), now);
+
+	HASH_FIND(hh, watch->previous, &id, sizeof(id), before);
+	if (before) {
+		since.periods -= before->counts.periods;
+		since.throttled_periods -= before->counts.throttled_periods;
+		since.throttled_ns -= before->counts.throttled_ns;
+	}
+	HASH_FIND_STR(watch->marks, path, mark);
+	if (mark && since.throttled_periods) {
+		read_limit(hierarchy, path, &since);
+		watch->report(watch->context, path, &since);
+	}
+}
+
+void quota_watch_collect(struct quota_watch *watch,
+			 void (*throttled)(void *context, const char *path,
+					   const struct quota *quota),
+			 void *context)
+{
+	watch->report = throttled;
+	watch->context = context;
+	watch->previous = watch->throttled;
+	watch->throttled = NULL;
+	cgroupfs_walk(&watch->machine->cpu_hierarchy, visit_cgroup, watch);
+	hash_destroy(watch->previous, free);
+	hash_destroy(watch->marks, free);
+	watch->last_marked = 0;
+}
+
+struct quota_watch *quota_watch_new(struct machine *machine)
+{
+	struct quota_watch *watch = xcalloc(1, sizeof(*watch));
+
+	watch->machine = machine;
+	quota_watch_collect(watch, NULL, NULL);
+	return watch;
+}
+
+void quota_watch_free(struct quota_watch *watch)
+{
+	if (!watch)
+		return;
+	hash_destroy(watch->throttled, free);
+	hash_destroy(watch->marks, free);
+	free(watch);
+}
+
+void quota_watch_mark(struct quota_watch *watch, u64 cgroup_id)
+{
+	const char *path;
+
+	if (cgroup_id == watch->last_marked)
+		return;
+	watch->last_marked = cgroup_id;
+	path = machine_cgroup(watch->machine, cgroup_id)->path;
+	/* The path, then each ancestor's; the root is "/" to a cgroup namespace, quota and all. */
+	for (size_t length = strlen(path);;) {
+		const char *slash = memrchr(path, '/', length);
+		struct marked *mark;
+
+		HASH_FIND(hh, watch->marks, path, length, mark);
+		if (mark || !slash)
+			return;
+		mark = xcalloc(1, sizeof(*mark) + length + 1);
+		memcpy(mark->path, path, length);
+		HASH_ADD(hh, watch->marks, path, length, mark);
+		length = slash == path ? 1 : slash - path;
+	}
+}

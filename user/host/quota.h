@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* CPU quotas, on cgroup v1 and v2: their limits, and how they throttled over a stretch of time. */
+#pragma once
+
+#include "host/machine.h"
+
+struct quota {
+	u64 limit_ns; /* of CPU time in each period; 0 if there is no limit */
+	u64 period_ns;
+	u64 periods; /* in which the cgroup wanted to run */
+	u64 throttled_periods;
+	u64 throttled_ns; /* summed over the CPUs */
+};
+
+/* Of the cgroup at @path itself, not its ancestors; the counts are since it was made. */
+void quota_read(const struct hierarchy *hierarchy, const char *path, struct quota *quota);
+
+/* Keeps the counts of every cgroup, to tell what happened since. */
+struct quota_watch;
+
+struct quota_watch *quota_watch_new(struct machine *machine);
+void quota_watch_free(struct quota_watch *watch);
+
+/* Notes that targets ran in this cgroup, so that its quota and its ancestors' are of interest. */
+void quota_watch_mark(struct quota_watch *watch, u64 cgroup_id);
+
+/*
+ * Calls @throttled for each cgroup of interest whose quota throttled it since the last call,
+ * with the counts since then, and clears the marks.
+ */
+void quota_watch_collect(struct quota_watch *watch,
+			 void (*throttled)(void *context, const char *path,
+					   const struct quota *quota),
+			 void *context);

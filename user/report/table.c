@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* A report's top rows and its total as a text table. */
+#include "report/grid.h"
+
+char *cell_string(const struct output *output, const struct report *report, struct cell cell)
+{
+	const char *bound = cell.at_least ? ">" : "";
+
+	switch (cell.type) {
+	case CELL_COUNT:
+		return xasprintf("%s%llu", bound, cell.number);
+	case CELL_DURATION:
+		return xasprintf("%s%s", bound, duration(cell.number).text);
+	case CELL_MOMENT:
+		return xstrdup(output_moment(output, report->machine, cell.number).text);
+	case CELL_SHARE:
+		return xstrdup(percentage(cell.real).text);
+	case CELL_REAL:
+		return xasprintf("%s%.2f", bound, cell.real);
+	case CELL_TEXT:
+		return text_printable(cell.text);
+	default:
+		return xstrdup("-");
+	}
+}
+
+const struct row **table_rows(const struct output *output, const struct report *report,
+			      size_t *count)
+{
+	size_t limit = min_u64(output->top ?: DEFAULT_TEXT_ROWS, report->nr_rows);
+	const struct row **rows = xcalloc(limit, sizeof(*rows));
+	/* Dull rows make way, unless the user chose the number of rows or there is room for all. */
+	bool choosy = report->schema->is_dull && !output->top && limit < report->nr_rows;
+
+	*count = 0;
+	for (size_t i = 0; i < report->nr_rows && *count < limit; i++) {
+		if (!choosy || !report->schema->is_dull(report->rows[i]))
+			rows[(*count)++] = report->rows[i];
+	}
+	return rows;
+}
+
+static bool shows_groups(const struct report *report)
+{
+	return report->grouping != GROUP_NONE || !report->schema->item_name;
+}
+
+static void add_headings(struct grid *grid, const struct report *report)
+{
+	grid_line(grid, STYLE_BOLD);
+	if (shows_groups(report))
+		grid_left(grid, "%s", grouping_heading(report->grouping));
+	if (report->schema->item_name)
+		grid_left(grid, "%s", report->schema->item_heading);
+	for_each_column(column, report->schema) {
+		if (column->heading)
+			(column->type == CELL_TEXT ? grid_left : grid_right)(grid, "%s",
+									     column->heading);
+	}
+}
+
+static void add_row(struct grid *grid, const struct output *output, const struct report *report,
+		    const struct row *row)
+{
+	AUTO_FREE char *label = row_label(report, row);
+	AUTO_FREE char *item = text_printable(row->item_name ?: shows_groups(report) ? "" : label);
+
+	grid_line(grid, row->is_total ? STYLE_BOLD : STYLE_PLAIN);
+	if (shows_groups(report))
+		grid_left(grid, "%s", label);
+	if (report->schema->item_name)
+		grid_left(grid, "%s", item);
+	for_each_column(column, report->schema) {
+		AUTO_FREE char *text = NULL;
+
+		if (!column->heading)
+			continue;
+		text = cell_string(output, report, column_cell(report, row, column));
+		grid_right(grid, "%s", text);
+	}
+}
+
+void print_table(const struct output *output, const struct report *report)
+{
+	size_t count, left_out;
+	AUTO_FREE const struct row **rows = table_rows(output, report, &count);
+	struct grid *grid = grid_new();
+
+	add_headings(grid, report);
+	for (size_t i = 0; i < count; i++)
+		add_row(grid, output, report, rows[i]);
+	add_row(grid, output, report, report->total);
+	grid_print(grid, output);
+
+	left_out = report->nr_rows - count;
+	if (left_out)
+		fprintf(output->file, "%s%zu more row%s in the total; --top %zu shows all.%s\n",
+			output_style(output, STYLE_DIM), left_out, left_out == 1 ? " is" : "s are",
+			report->nr_rows, output_style(output, STYLE_PLAIN));
+}

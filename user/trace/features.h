@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What this kernel and this user allow. All feature probes live here. */
+#pragma once
+
+#include "base.h"
+
+bool kernel_is_at_least(int major, int minor);
+
+/* Why BPF tracing cannot work here, with the remedy, for the caller to free; or NULL. */
+char *bpf_obstacle(void);
+
+/* Likewise, for an @error (negative) that loading or attaching gave all the same. */
+char *bpf_failure(const char *step, int error);
+
+/* Sends libbpf's messages, verifier logs among them, to stderr if verbose, else nowhere. */
+void route_libbpf_messages(void);
+
+/* Whether a hash map may allocate inside the scheduler. */
+bool kernel_allocates_in_hooks(void);

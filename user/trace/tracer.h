@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The source for every program built on bpf/tracer.bpf.h: it loads it, and collects its figures. */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "trace/runner.h"
+
+struct tracer;
+
+/* What a tool says about its program. Only @open is required. */
+struct tracer_ops {
+	/*
+	 * Opens the skeleton, applies the tool's settings, and hands it over with TRACER_ADOPT().
+	 * The tracer's config has been filled in by then, and the tool may change it.
+	 */
+	int (*open)(struct tracer *tracer);
+	/* After all that has a SEC() target is attached, before the start. */
+	int (*attach)(struct tracer *tracer);
+	/* Waits for programs that run with interrupts on to let go of retired tallies. */
+	void (*settle)(struct tracer *tracer);
+
+	/* Adds a retired tally to tracer->run->report. */
+	void (*add_tally)(struct tracer *tracer, const struct tally *tally);
+	/*
+	 * Adds what a thread has open at @now_ns: at a report's end, or as it leaves the targets.
+	 * @thread is a copy, as long as the program's type; @source is for report_row().
+	 */
+	void (*add_open)(struct tracer *tracer, const struct thread *thread,
+			 const struct tally *source, u64 now_ns);
+	/* A notice from NOTICE_TOOL on, or of a cgroup that the machine has just learned of. */
+	void (*notice)(struct tracer *tracer, const struct notice *notice, size_t size);
+	/* Adds whatever else belongs in the report, after its tallies and open spans. */
+	int (*snapshot)(struct tracer *tracer, bool last);
+	/* Releases what the tool holds, before the skeleton goes. Open may have failed. */
+	void (*close)(struct tracer *tracer);
+
+	const struct loss_kind *losses; /* the tool's own, from LOST_TOOL on */
+	size_t nr_losses;
+};
+
+struct tracer {
+	struct source source;
+	const struct tracer_ops *ops;
+	void *context; /* the tool's */
+	struct run *run;
+	void *skeleton; /* the tool's struct NAME_bpf */
+	struct tracer_config config;
+
+	/* Open may change these. 0 means the program's own size, or a number that suits. */
+	size_t tally_size;
+	u32 nr_tallies;
+	bool watches_new_cgroups;
+
+	/* The tracer's own. */
+	struct bpf_object_skeleton *object;
+	struct tracer_config *rodata;
+	struct tracer_control *control;
+	struct tables *tables;
+	struct ring_buffer *notices;
+	struct bpf_program *command;
+	struct bpf_link *census;
+	u32 nr_cpus;
+	u64 lost[LOST_MAX]; /* as last reported */
+	u64 recursions;
+	bool busy; /* reading notices */
+	bool drain_wanted;
+};
+
+void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context);
+
+/* @opened is what NAME_bpf__open() returned. Is -1, after a message, if that is NULL. */
+#define TRACER_ADOPT(tracer, opened)                                                            \
+	((opened) ? tracer_adopt(tracer, opened, (opened)->skeleton, &(opened)->rodata->config, \
+				 &(opened)->bss->control)                                       \
+		  : fail("cannot open the BPF object: %m"))
+
+int tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
+		 struct tracer_config *rodata, struct tracer_control *control);
+
+/* The time on the programs' clock, as of the last start, drain or snapshot. */
+static inline u64 tracer_now(const struct tracer *tracer)
+{
+	return tracer->control->now_ns;
+}
+
+/* Loads and attaches the program, and lets it go again. For a command's check. */
+bool tracer_check(struct tracer *tracer, char **detail);

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The `-- COMMAND`. */
+#include "trace/workload.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+static const struct passwd *find_user(const char *name)
+{
+	const struct passwd *user = getpwnam(name);
+	u64 uid;
+
+	if (!user && parse_u64(name, &uid) && uid <= UINT_MAX)
+		user = getpwuid(uid);
+	if (!user)
+		say("no user \"%s\": \"getent passwd\" lists them", name);
+	return user;
+}
+
+static int become(const struct passwd *user)
+{
+	return initgroups(user->pw_name, user->pw_gid) || setgid(user->pw_gid) ||
+	       setuid(user->pw_uid) || setenv("HOME", user->pw_dir, true) ||
+	       setenv("USER", user->pw_name, true) || setenv("LOGNAME", user->pw_name, true);
+}
+
+/* An exec closes the socket; a failure first sends its errno. */
+static _Noreturn void run_child(int socket, char **command, const struct passwd *user,
+				const sigset_t *signal_mask)
+{
+	int error = 0, status = EXIT_OUR_FAILURE;
+	char go;
+
+	if (user && become(user))
+		error = errno;
+	if (read(socket, &go, 1) != 1)
+		_exit(status);
+	if (!error) {
+		sigprocmask(SIG_SETMASK, signal_mask, NULL);
+		execvp(command[0], command);
+		error = errno;
+		status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	}
+	send(socket, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(status);
+}
+
+int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr,
+		  const sigset_t *signal_mask)
+{
+	const struct passwd *user = NULL;
+	int sockets[2];
+	pid_t pid;
+
+	if (options->user && !(user = find_user(options->user)))
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return fail("cannot start \"%s\": %m", options->command[0]);
+	pid = fork();
+	if (!pid) {
+		close(sockets[0]);
+		if (stdout_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		run_child(sockets[1], options->command, user, signal_mask);
+	}
+	close(sockets[1]);
+	if (pid < 0) {
+		close(sockets[0]);
+		return fail("cannot start \"%s\": %m", options->command[0]);
+	}
+	*workload = (struct workload){ pid, sockets[0], .name = options->command[0] };
+	return 0;
+}
+
+static void hang_up(struct workload *workload)
+{
+	close(workload->socket);
+	workload->socket = -1;
+}
+
+int workload_release(struct workload *workload)
+{
+	int error;
+	bool failed;
+
+	send(workload->socket, "", 1, MSG_NOSIGNAL);
+	failed = read(workload->socket, &error, sizeof(error)) == sizeof(error);
+	hang_up(workload);
+	if (!failed)
+		return 0;
+	workload_reap(workload, true);
+	return fail("cannot run \"%s\": %s", workload->name,
+		    error == ENOENT ? "command not found" : strerror(error));
+}
+
+bool workload_reap(struct workload *workload, bool wait)
+{
+	int status;
+
+	if (workload->pid && waitpid(workload->pid, &status, wait ? 0 : WNOHANG) > 0) {
+		workload->pid = 0;
+		workload->status =
+			WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	}
+	return !workload->pid;
+}
+
+void workload_cancel(struct workload *workload)
+{
+	if (!workload->pid || workload->socket < 0)
+		return;
+	hang_up(workload);
+	kill(workload->pid, SIGKILL);
+	workload_reap(workload, true);
+}

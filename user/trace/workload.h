@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The `-- COMMAND`: forked early and held back, so that tracing is on when it calls exec. */
+#pragma once
+
+#include <signal.h>
+
+#include "trace/options.h"
+
+#define EXIT_OUR_FAILURE 125
+
+struct workload {
+	pid_t pid;  /* 0 if there is none, or once it has been reaped */
+	int socket; /* to the child, until it is released; else -1 */
+	int status; /* as a shell would give it, once reaped */
+	const char *name;
+};
+
+/* The child gets @signal_mask back. Returns -1 after an error message. */
+int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr,
+		  const sigset_t *signal_mask);
+
+/* Lets it exec. If that fails, says why, reaps it and returns -1. */
+int workload_release(struct workload *workload);
+
+/* Returns whether it has exited. */
+bool workload_reap(struct workload *workload, bool wait);
+
+/* Ends a child that was never released. */
+void workload_cancel(struct workload *workload);
