@@ -1,0 +1,93 @@
+#!/bin/sh
+# SPDX-License-Identifier: BSD-2-Clause
+# `latency` beside runqlat: cost for each switch, start-up, and memory.
+# shellcheck source=tools/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# switch_cost NAME LOAD UNIT [MUST AIM]
+switch_cost() {
+	compare "latency: added to a switch, $1" "$(added 'waitscope latency' "$2")" \
+		runqlat "$(added runqlat "$2")" "$3" "${4:-}" "${5:-}"
+}
+
+# pipe_costs LOAD UNIT [MUST AIM MUST AIM]
+pipe_costs() {
+	peer=$(added runqlat "$1")
+	compare "latency: added to a switch, pipe" "$(added 'waitscope latency' "$1")" \
+		runqlat "$peer" "$2" "${3:-}" "${4:-}"
+	compare "latency: the same, outside the filter" "$(added "waitscope latency -p $$" "$1")" \
+		runqlat "$peer" "$2" "${5:-}" "${6:-}"
+}
+
+pipe() {
+	load='load pipe 20000 0 0'
+	pipe_costs "$load" instr 0.4x 0.25x 0.2x 0.15x
+	for options in --per-cpu '--hist delay,wait,run' '--from waking'; do
+		compare "latency: the same, $options" "$(added "waitscope latency $options" "$load")" \
+			runqlat "$peer" instr
+	done
+}
+
+with_redis() {
+	redis-server --port 0 --unixsocket "$scratch/redis" --save '' >/dev/null &
+	redis=$!
+	sleep "$settle"
+	"$@"
+	kill "$redis"
+	wait "$redis"
+}
+
+# Real-time priority fixes the order of the tasks, so that each run has the same switches.
+loads() {
+	switch_cost messaging 'chrt -f 1 perf bench sched messaging -t -p -g 1 -l 100' instr 0.4x 0.25x
+	switch_cost 'thread storm' 'load storm 10000' instr 0.4x 0.25x
+	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 10000 -t get" instr \
+		0.4x 0.25x
+}
+
+instructions() {
+	in_guest pipe -p runqlat
+	in_guest loads -p runqlat -p perf -p redis-server -p redis-benchmark
+}
+
+native() {
+	ROUNDS=5
+	pipe_costs 'load pipe 300000 0 0' ns
+	switch_cost 'thread storm' 'taskset -c 0 load storm 50000' ns
+	switch_cost messaging 'perf bench sched messaging -t -p -g 2 -l 1000' ns
+	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 50000 -t get" ns
+}
+
+start_up() {
+	ROUNDS=21
+	# With an interval of 0, runqlat attaches, prints once and leaves.
+	compare "latency: start to exit" "$(calc "$(took 'waitscope latency -- true') / 1e6")" \
+		runqlat "$(calc "$(took 'runqlat 0 1') / 1e6")" ms 1.5x 0.5x
+}
+
+# memory_with THREADS [MUST AIM]
+memory_with() {
+	load crowd "$1" 100000 500000 2>crowd.log &
+	crowd=$!
+	until [ -s crowd.log ]; do sleep 0.1; done
+	start_tracer 'waitscope latency -I 200ms'
+	figure "latency: memory, $1 threads" "$(calc "$(tracer_memory) / 1024")" MB "${2:-}" "${3:-}"
+	stop_tracer
+	kill "$crowd"
+	wait "$crowd" 2>/dev/null || true
+	rm crowd.log
+}
+
+memory() {
+	memory_with 1000 32 16
+	memory_with 10000
+}
+
+all() {
+	instructions
+	native
+	start_up
+	memory
+}
+
+bench_main "$@"
