@@ -51,6 +51,8 @@ stop_tracer() {
 	[ "$tracer_pid" ] || return 0
 	kill -INT "$tracer_pid"
 	wait "$tracer_pid" || true
+	# The kernel frees its programs and maps afterwards.
+	sleep "$settle"
 }
 
 # under 'TRACER' 'LOAD': prints what `measure` does for the load while the tracer runs.
