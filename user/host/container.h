@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Containers: which one a cgroup belongs to, and what its runtime calls it. No daemon is asked. */
+#pragma once
+
+#include <stddef.h>
+
+#include "host/cgroupfs.h"
+
+#define CONTAINER_ID_LEN 64
+#define CONTAINER_SHORT_ID_LEN 12
+
+struct container {
+	char *id;
+	char *name;	    /* "redis", "namespace/pod/container", or the short id */
+	size_t path_length; /* how much of the cgroup's path is the container's own cgroup */
+};
+
+/* The state that the runtimes keep on disk. */
+struct runtimes {
+	char *root; /* of the host's files; "" if they are ours */
+	int root_fd;
+	int inotify_fd; /* readable when runc has finished starting a container; or -1 */
+	bool frozen;	/* runc's list is taken as read, for a run of many questions */
+	struct runc_container *runc;
+};
+
+/* @root is NULL to find the host's files from wherever we run. */
+struct runtimes *runtimes_open(const char *root);
+void runtimes_close(struct runtimes *runtimes);
+
+/* The outermost container at or above the cgroup @path. Release it if there is one. */
+bool container_identify(struct runtimes *runtimes, const char *path, struct container *container);
+void container_release(struct container *container);
+
+/* Whether a user who says @wanted may mean this container, whose @name is NULL if it is none. */
+bool container_matches(const char *name, const char *id, const char *wanted);
+
+/*
+ * Appends to @paths the cgroups of the container or pod that @wanted names. Returns -1 after an
+ * error message if there is none, or more than one.
+ */
+int container_find(struct runtimes *runtimes, const struct hierarchy *hierarchy, const char *wanted,
+		   char ***paths, size_t *nr_paths);
+
+/* container_layout.c: what a path says by itself. Only LXC's gives a name. */
+bool container_in_path(const char *path, struct container *container);
+bool is_container_id(const char *text, size_t length);
+/* The length of the part of a container's @path that is its Kubernetes pod's cgroup, or 0. */
+size_t pod_path_length(const char *path);
+
+/* container_state.c */
+struct json_object *state_file_read(const char *path);
+/* The string at a JSON pointer, or NULL if there is none or it is empty. */
+const char *state_string(struct json_object *state, const char *pointer);
+/* What the runtimes call the container @id in the cgroup @path, for the caller to free; or NULL. */
+char *container_name(const struct runtimes *runtimes, const char *id, const char *path);
+
+/* container_runc.c: containers whose id and cgroup the user chose */
+void runc_refresh(struct runtimes *runtimes);
+bool runc_identify(struct runtimes *runtimes, const char *path, struct container *container);
+void runc_forget(struct runtimes *runtimes);
