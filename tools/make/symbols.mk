@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-2-Clause
+LIBS += -ldw -lelf -liberty
+STATIC_LIBS += -lz -llzma -lbz2
