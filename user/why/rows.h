@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The rows of `why`. */
+#pragma once
+
+#include "report/report.h"
+#include "waiter.h"
+
+enum cause_kind {
+	CAUSE_NONE,
+	CAUSE_QUOTA,
+	CAUSE_NEIGHBOUR,
+	CAUSE_OWN_THREADS,
+	CAUSE_PINNING,
+	CAUSE_IMBALANCE,
+	CAUSE_INTERRUPTS,
+	CAUSE_STEAL,
+	NR_CAUSES,
+};
+
+/* Shares are of the time that the row wanted to run. */
+struct verdict {
+	enum cause_kind causes[NR_CAUSES]; /* that matter, the main one first; CAUSE_NONE ends them */
+	double shares[NR_CAUSES];	   /* by kind */
+};
+
+enum blamed_kind {
+	BLAMED_TASK,
+	BLAMED_CGROUP, /* tasks that are known only by their cgroup */
+	BLAMED_IDLE,
+	BLAMED_OTHER,
+};
+
+/* Someone who held the CPU while the row was queued. */
+struct blamed {
+	enum blamed_kind kind;
+	struct holder holder;
+	bool own; /* one of the row's own threads */
+	u64 ns;
+};
+
+/* Once the report is concluded, they are largest first, and sum to the queued time. */
+struct blamed_list {
+	struct blamed *all;
+	size_t count;
+	size_t merged; /* how many there were when duplicates were last merged */
+};
+
+/* The cgroup that has most of some time, by a weighted majority vote. */
+struct main_cgroup {
+	u64 id;
+	u64 lead_ns;
+};
+
+struct why_row {
+	struct why_sums sums; /* .part_ns is the account */
+	struct dist delay;    /* whole delays, throttled or not: one for each switch-in */
+	struct long_wait worst[NR_WORST];
+	struct blamed_list holders;
+	struct main_cgroup waiting_in;
+	struct main_cgroup throttled_in;
+	u64 peak_running;
+	struct verdict verdict; /* once the report is concluded */
+};
+
+extern const struct schema why_schema;
+
+/* As in JSON: "quota"; "queued". */
+const char *cause_name(enum cause_kind kind);
+const char *part_name(enum part part);
+
+u64 why_wall_ns(const struct why_row *row);
+u64 why_waiting_ns(const struct why_row *row); /* queued or throttled */
+u64 why_wanted_ns(const struct why_row *row);  /* that, or running */
+
+/* @kinship says which of its holders are the row's own. */
+void why_row_add(struct why_row *row, const struct why_tally *tally, enum kinship kinship);
+
+/* The task's name, "(idle)" or "(other)"; raw bytes. */
+const char *blamed_name(const struct blamed *blamed);
