@@ -60,12 +60,13 @@ long double number(struct json_object *object, const char *path);
 const char *string(struct json_object *object, const char *path);
 size_t length(struct json_object *object, const char *path); /* of an array; "" is @object itself */
 
-#define for_each_json(element, object, path)                                                 \
-	for (struct json_object *array_ = get(object, path), *(element) = NULL,              \
-				**at_ = (struct json_object **)json_object_get_array(array_) \
-						->array,                                     \
-				**end_ = at_ + json_object_array_length(array_);             \
-	     at_ < end_ && ((element) = *at_); at_++)
+#define for_each_json(element, object, path)                                                      \
+	for (struct json_object *element##_array = get(object, path), *(element) = NULL,          \
+				**element##_at =                                                  \
+					(void *)json_object_get_array(element##_array)->array,    \
+				**element##_end =                                                 \
+					element##_at + json_object_array_length(element##_array); \
+	     element##_at < element##_end && ((element) = *element##_at); element##_at++)
 
 /* The first row whose @key, as text, is @value; or NULL. */
 struct json_object *find_row(struct json_object *report, const char *key, const char *value);

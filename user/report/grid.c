@@ -4,8 +4,7 @@
 
 #include <stdarg.h>
 
-/* Wide enough for a task's name and tid, which never get a line of their own. */
-#define MIN_FIRST_WIDTH 23
+#define MIN_FIRST_WIDTH 16
 
 struct grid_line {
 	char **cells;

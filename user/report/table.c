@@ -59,11 +59,26 @@ static void add_headings(struct grid *grid, const struct report *report)
 	}
 }
 
+#define MOMENT_TAIL 9 /* "41.082420" */
+
+/* Of two long moments side by side, the second shows only its last digits if the rest is alike. */
+static void add_cell(struct grid *grid, const char *text, const char *moment_before)
+{
+	int head = (int)strlen(text) - MOMENT_TAIL;
+
+	if (moment_before && head > 3 && !strncmp(text, moment_before, head))
+		grid_right(grid, "..%s", text + head);
+	else
+		grid_right(grid, "%s", text);
+}
+
 static void add_row(struct grid *grid, const struct output *output, const struct report *report,
 		    const struct row *row)
 {
 	AUTO_FREE char *label = row_label(report, row);
 	AUTO_FREE char *item = text_printable(row->item_name ?: shows_groups(report) ? "" : label);
+	AUTO_FREE char *before = NULL;
+	enum cell_type type_before = CELL_EMPTY;
 
 	grid_line(grid, row->is_total ? STYLE_BOLD : STYLE_PLAIN);
 	if (shows_groups(report))
@@ -71,12 +86,18 @@ static void add_row(struct grid *grid, const struct output *output, const struct
 	if (report->schema->item_name)
 		grid_left(grid, "%s", item);
 	for_each_column(column, report->schema) {
-		AUTO_FREE char *text = NULL;
+		struct cell cell;
+		char *text;
 
 		if (!column->heading)
 			continue;
-		text = cell_string(output, report, column_cell(report, row, column));
-		grid_right(grid, "%s", text);
+		cell = column_cell(report, row, column);
+		text = cell_string(output, report, cell);
+		add_cell(grid, text,
+			 cell.type == CELL_MOMENT && type_before == CELL_MOMENT ? before : NULL);
+		free(before);
+		before = text;
+		type_before = cell.type;
 	}
 }
 

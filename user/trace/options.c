@@ -55,27 +55,37 @@ static void check_who(const struct options *options)
 			    MAX_TARGET_CGROUPS);
 }
 
-/* A bare -p at the end of the line would otherwise get getopt's own message. */
-static void check_perf_habit(const struct argp_state *state, int at)
+static _Noreturn void refuse_bare_p(void)
 {
-	const char *next = at + 1 < state->argc ? state->argv[at + 1] : "-";
+	usage_error(
+		"-p takes process ids; for a row per thread, as with perf's -p, use --per-thread");
+}
 
-	if (!strcmp(state->argv[at], "-p") && next[0] == '-' && !isdigit(next[1]))
-		usage_error(
-			"-p takes process ids; for a row per thread, as with perf's -p, use --per-thread");
+/* A final -p would get getopt's own message. After "--" or a word of no option, it is not ours. */
+static void check_final_p(const struct argp_state *state)
+{
+	char *const *argv = state->argv;
+
+	for (int at = 1; at < state->argc; at++) {
+		if (!strcmp(argv[at], "--") ||
+		    (argv[at][0] != '-' &&
+		     (argv[at - 1][0] != '-' || !strchr("CcdIiostx", argv[at - 1][1]) ||
+		      argv[at - 1][2])))
+			return;
+	}
+	if (!strcmp(argv[state->argc - 1], "-p"))
+		refuse_bare_p();
 }
 
 static error_t parse_who(int key, char *argument, struct argp_state *state)
 {
 	switch (key) {
 	case ARGP_KEY_INIT:
-		for (int at = 1; at < state->argc && state->argv[at][0] == '-' &&
-				 strcmp(state->argv[at], "--") != 0;
-		     at++)
-			check_perf_habit(state, at);
+		check_final_p(state);
 		return 0;
 	case 'p':
-		check_perf_habit(state, state->next > 2 ? state->next - 2 : 0);
+		if (argument[0] == '-' && !isdigit(argument[1]))
+			refuse_bare_p();
 		option_ids("--pid", argument, &parsed->pids);
 		return 0;
 	case 't':
