@@ -159,6 +159,13 @@ char *cgroupfs_path(const struct hierarchy *hierarchy, u64 cgroup_id)
 	return xstrdup(path[prefix] ? path + prefix : "/");
 }
 
+bool cgroup_path_is_within(const char *path, const char *ancestor)
+{
+	size_t length = strcmp(ancestor, "/") != 0 ? strlen(ancestor) : 0;
+
+	return !strncmp(path, ancestor, length) && (!path[length] || path[length] == '/');
+}
+
 static void walk(const char *mount, const char *path,
 		 void (*visit)(void *context, u64 cgroup_id, const char *path), void *context)
 {

@@ -23,6 +23,9 @@ int cgroupfs_find(const char *name, u32 *hierarchy_id, u64 *cgroup_id);
 /* The path within @hierarchy of a living cgroup, for the caller to free; or NULL. */
 char *cgroupfs_path(const struct hierarchy *hierarchy, u64 cgroup_id);
 
+/* Whether @path is @ancestor, or lies below it. */
+bool cgroup_path_is_within(const char *path, const char *ancestor);
+
 /* Calls @visit for every cgroup, with its path within @hierarchy, parents first. */
 void cgroupfs_walk(const struct hierarchy *hierarchy,
 		   void (*visit)(void *context, u64 cgroup_id, const char *path), void *context);

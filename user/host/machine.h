@@ -10,6 +10,8 @@
 struct cgroup {
 	u64 id;
 	char *path;
+	char *container; /* its name; NULL outside containers */
+	char *container_id;
 	u64 removed_ns; /* 0 while it lives */
 	UT_hash_handle hh;
 };
@@ -24,7 +26,15 @@ struct machine {
 	/* A live source's way to deliver the names of cgroups that were removed just now. */
 	void (*catch_up)(void *context);
 	void *catch_up_context;
+
+	struct runtimes *runtimes; /* of a live machine */
+	/* Optional: hears of a cgroup that was learned before its container could be told. */
+	void (*container_named)(void *context, const struct cgroup *cgroup);
+	void *container_named_context;
 };
+
+/* Its inode, or 0 for the initial one. */
+u32 our_pid_namespace(void);
 
 /* A zeroed machine is one for a recording to fill in. This makes it the one that we run on. */
 void machine_open(struct machine *machine);
@@ -35,6 +45,15 @@ const struct cpu_place *machine_cpu(struct machine *machine, u32 cpu);
 /* Never NULL: a cgroup whose name cannot be found gets "(cgroup ID)". */
 struct cgroup *machine_cgroup(struct machine *machine, u64 id);
 struct cgroup *machine_learn_cgroup(struct machine *machine, u64 id, const char *path);
+
+void cgroup_set_container(struct cgroup *cgroup, const char *name, const char *id);
+
+/*
+ * Learns every cgroup now, while its container's name is there to be read. Returns a descriptor,
+ * or -1; whenever that is readable, call machine_name_containers().
+ */
+int machine_watch_containers(struct machine *machine);
+int machine_name_containers(void *machine);
 
 /* Forgets the cgroups removed before @ns, so that memory stays flat under churn. */
 void machine_expire_cgroups(struct machine *machine, u64 ns);

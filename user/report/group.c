@@ -10,6 +10,7 @@ static const struct {
 	[GROUP_THREAD] = { "thread", "THREAD" },
 	[GROUP_PROCESS] = { "process", "PROCESS" },
 	[GROUP_CGROUP] = { "cgroup", "CGROUP" },
+	[GROUP_CONTAINER] = { "container", "CONTAINER" },
 	[GROUP_CPU] = { "cpu", "CPU" },
 	[GROUP_CORE] = { "core", "CORE" },
 	[GROUP_CLUSTER] = { "cluster", "CLUSTER" },
@@ -78,6 +79,9 @@ struct group_key group_key(enum grouping grouping, struct machine *machine,
 		return (struct group_key){ { who->pid, who->process_born_ns }, "" };
 	case GROUP_CGROUP:
 		return (struct group_key){ .text = machine_cgroup(machine, who->cgroup)->path };
+	case GROUP_CONTAINER:
+		return (struct group_key){ .text = machine_cgroup(machine, who->cgroup)->container
+							   ?: HOST_ROW_NAME };
 	default:
 		return (struct group_key){ .text = who->comm };
 	}

@@ -9,6 +9,7 @@ enum grouping {
 	GROUP_THREAD,
 	GROUP_PROCESS,
 	GROUP_CGROUP,
+	GROUP_CONTAINER,
 	GROUP_CPU,
 	GROUP_CORE,
 	GROUP_CLUSTER,
@@ -19,6 +20,9 @@ enum grouping {
 	GROUP_NONE, /* everything in one row, or in one for each item */
 };
 
+/* By container, the group of all tasks that are in none. */
+#define HOST_ROW_NAME "(host)"
+
 /* As in JSON and after --per-: "comm". */
 const char *grouping_name(enum grouping grouping);
 
@@ -28,6 +32,11 @@ const char *grouping_heading(enum grouping grouping);
 static inline bool grouping_is_by_cpu(enum grouping grouping)
 {
 	return grouping >= GROUP_CPU && grouping <= GROUP_NODE;
+}
+
+static inline bool grouping_shows_containers(enum grouping grouping)
+{
+	return grouping >= GROUP_THREAD && grouping <= GROUP_CONTAINER;
 }
 
 /* What tells one group from another: some numbers, a text, or both. */

@@ -34,6 +34,8 @@ enum field {
 	TID,
 	PID,
 	CGROUP,
+	CONTAINER,
+	CONTAINER_ID,
 	CPU,
 	CPUS,
 	SOCKET,
@@ -57,6 +59,14 @@ static struct cell thread_field(const struct report *report, const struct row *r
 		return cell_text(report->grouping == GROUP_CGROUP
 					 ? row->name
 					 : machine_cgroup(report->machine, row->who.cgroup)->path);
+	if (column->argument == CONTAINER || column->argument == CONTAINER_ID) {
+		const struct cgroup *cgroup = machine_cgroup(report->machine, row->who.cgroup);
+
+		if (report->grouping == GROUP_CONTAINER && !strcmp(row->name, HOST_ROW_NAME))
+			return (struct cell){ 0 };
+		return cell_text(column->argument == CONTAINER ? cgroup->container
+							       : cgroup->container_id);
+	}
 	if (merged)
 		return (struct cell){ 0 };
 	return cell_number(CELL_COUNT, column->argument == TID ? row->who.tid : row->who.pid);
@@ -84,6 +94,7 @@ static struct cell cpu_field(const struct report *report, const struct row *row,
 	{                                                               \
 		.key = (name), .derive = cpu_field, .argument = (field) \
 	}
+#define IN_CGROUP OF_THREAD("cgroup", CGROUP), OF_THREAD("container", CONTAINER)
 #define IN_DIE OF_CPU("socket", SOCKET), OF_CPU("die", DIE), OF_CPU("cpus", CPUS)
 
 const struct column *identity_columns(enum grouping grouping, size_t *count)
@@ -91,11 +102,13 @@ const struct column *identity_columns(enum grouping grouping, size_t *count)
 	static const struct column columns[GROUP_NONE + 1][5] = {
 		[GROUP_COMM] = { OF_THREAD("tid", TID), OF_THREAD("pid", PID),
 				 OF_THREAD("threads", THREADS) },
-		[GROUP_THREAD] = { OF_THREAD("tid", TID), OF_THREAD("pid", PID),
-				   OF_THREAD("cgroup", CGROUP) },
-		[GROUP_PROCESS] = { OF_THREAD("pid", PID), OF_THREAD("cgroup", CGROUP),
+		[GROUP_THREAD] = { OF_THREAD("tid", TID), OF_THREAD("pid", PID), IN_CGROUP },
+		[GROUP_PROCESS] = { OF_THREAD("pid", PID), IN_CGROUP,
 				    OF_THREAD("threads", THREADS) },
-		[GROUP_CGROUP] = { OF_THREAD("cgroup", CGROUP), OF_THREAD("threads", THREADS) },
+		[GROUP_CGROUP] = { IN_CGROUP, OF_THREAD("threads", THREADS) },
+		[GROUP_CONTAINER] = { OF_THREAD("container", CONTAINER),
+				      OF_THREAD("container_id", CONTAINER_ID),
+				      OF_THREAD("threads", THREADS) },
 		[GROUP_CPU] = { OF_CPU("cpu", CPU) },
 		[GROUP_CORE] = { OF_CPU("core", CORE), IN_DIE },
 		[GROUP_CLUSTER] = { OF_CPU("cluster", CLUSTER), IN_DIE },

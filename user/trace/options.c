@@ -9,6 +9,7 @@
 
 enum {
 	KEY_COMM = 0x100,
+	KEY_CONTAINER,
 	KEY_USER,
 	KEY_MAX_THREADS,
 	KEY_SORT,
@@ -23,7 +24,7 @@ static struct options *parsed;
 bool options_name_tasks(const struct options *options)
 {
 	return options->pids.count || options->tids.count || options->comms.count ||
-	       options->cgroups.count;
+	       options->cgroups.count || options->containers.count;
 }
 
 static void take_command(struct argp_state *state)
@@ -97,6 +98,9 @@ static error_t parse_who(int key, char *argument, struct argp_state *state)
 	case 'c':
 		*array_push(parsed->cgroups.names, parsed->cgroups.count) = xstrdup(argument);
 		return 0;
+	case KEY_CONTAINER:
+		option_names("--container", argument, &parsed->containers);
+		return 0;
 	case 'C':
 		option_cpus("--cpu", argument, &parsed->cpus);
 		parsed->has_cpus = true;
@@ -129,6 +133,8 @@ const struct argp who_argp = {
 		{ "tid", 't', "TID,..", 0, "These threads" },
 		{ "comm", KEY_COMM, "NAME,..", 0, "Tasks while they have one of these names" },
 		{ "cgroup", 'c', "PATH", 0, "This cgroup (v1 or v2) and those below it" },
+		{ "container", KEY_CONTAINER, "NAME|ID", 0,
+		  "This container: its name, the start of its id, or namespace/pod" },
 		{ "cpu", 'C', "CPULIST", 0, "What happens on these CPUs, such as 0,2-5" },
 		{ "all-cpus", 'a', 0, 0, "Every task (the default when nothing is named)" },
 		{ "user", KEY_USER, "NAME", 0, "Run the COMMAND as this user" },
@@ -193,6 +199,7 @@ const struct argp grouping_argp = {
 		{ "per-process", KEY_PER + GROUP_PROCESS, 0, 0, "A row for each process" },
 		{ "per-cgroup", KEY_PER + GROUP_CGROUP, 0, 0,
 		  "A row for each cgroup of the cpu controller" },
+		{ "per-container", KEY_PER + GROUP_CONTAINER, 0, 0, "A row for each container" },
 		{ "per-cpu", 'A', 0, 0, "A row for each CPU" },
 		{ "per-core", KEY_PER + GROUP_CORE, 0, 0, "A row for each core" },
 		{ "per-cluster", KEY_PER + GROUP_CLUSTER, 0, 0, "A row for each cluster of cores" },
@@ -386,4 +393,5 @@ void options_free(struct options *options)
 	free(options->tids.ids);
 	name_list_free(&options->comms);
 	name_list_free(&options->cgroups);
+	name_list_free(&options->containers);
 }

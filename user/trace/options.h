@@ -25,6 +25,7 @@ struct options {
 	struct id_list tids;
 	struct name_list comms;
 	struct name_list cgroups;
+	struct name_list containers;
 	bool all;
 	bool has_cpus;
 	struct cpu_set cpus;

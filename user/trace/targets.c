@@ -8,6 +8,8 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "host/container.h"
+
 #define MAX_SHOWN_COMMAND 60
 
 static void describe_names(FILE *out, const char *before, const struct name_list *list)
@@ -52,6 +54,7 @@ static char *describe(const struct targets *targets, const struct options *optio
 		fputs(ftell(out) ? " in" : "", out);
 		describe_command(out, options->command);
 	}
+	describe_names(out, ftell(out) ? " in container " : " container ", &options->containers);
 	describe_names(out, ftell(out) ? " in cgroup " : " cgroup ", &options->cgroups);
 	if (!ftell(out))
 		fputs(" all tasks", out);
@@ -77,7 +80,8 @@ void targets_describe(struct targets *targets, const struct options *options)
 
 	*targets = (struct targets){ 0 };
 	targets->workload = options->command && !options->all && !options->has_cpus &&
-			    !options->pids.count && !options->tids.count && !options->cgroups.count;
+			    !options->pids.count && !options->tids.count &&
+			    !options->cgroups.count && !options->containers.count;
 	add_ids(targets, &options->pids, TARGET_PID);
 	add_ids(targets, &options->tids, TARGET_TID);
 	config->pids = options->pids.count;
@@ -122,6 +126,54 @@ static int find_cgroups(struct target_config *config, const struct name_list *pa
 	return 0;
 }
 
+/* Makes the containers' cgroups the targets; beside --cgroup, those that lie within it. */
+static int target_containers(struct target_config *config, const struct hierarchy *cpu,
+			     const struct name_list *paths)
+{
+	const struct target_config named = *config;
+
+	if (named.nr_cgroups && named.cgroup_hierarchy != cpu->id)
+		return fail("beside --container, --cgroup must be one of the cpu controller's");
+	config->nr_cgroups = 0;
+	for (size_t i = 0; i < paths->count; i++) {
+		AUTO_FREE char *directory = xasprintf("%s%s", cpu->mount, paths->names[i]);
+		bool within = !named.nr_cgroups;
+
+		for (u32 at = 0; at < named.nr_cgroups && !within; at++) {
+			AUTO_FREE char *above = cgroupfs_path(cpu, named.cgroups[at]);
+
+			within = above && cgroup_path_is_within(paths->names[i], above);
+		}
+		if (!within)
+			continue;
+		if (config->nr_cgroups == MAX_TARGET_CGROUPS)
+			return fail("--container takes at most %d: use --cgroup for their parent",
+				    MAX_TARGET_CGROUPS);
+		if (cgroupfs_find(directory, &config->cgroup_hierarchy,
+				  &config->cgroups[config->nr_cgroups++]))
+			return -1;
+	}
+	return config->nr_cgroups ? 0 : fail("that container is not within that cgroup: drop one");
+}
+
+static int find_containers(struct target_config *config, const struct name_list *wanted)
+{
+	struct runtimes *runtimes = runtimes_open(NULL);
+	struct name_list paths = { 0 };
+	struct hierarchy cpu;
+	int result = 0;
+
+	hierarchy_of_controller("cpu", &cpu);
+	for (size_t i = 0; i < wanted->count && !result; i++)
+		result = container_find(runtimes, &cpu, wanted->names[i], &paths.names,
+					&paths.count);
+	result = result ?: target_containers(config, &cpu, &paths);
+	name_list_free(&paths);
+	hierarchy_free(&cpu);
+	runtimes_close(runtimes);
+	return result;
+}
+
 static int find_cpus(const struct cpu_set *wanted)
 {
 	struct cpu_set present;
@@ -147,7 +199,10 @@ int targets_resolve(struct targets *targets, const struct options *options)
 	}
 	if (options->has_cpus && find_cpus(&options->cpus))
 		return -1;
-	return find_cgroups(&targets->config, &options->cgroups);
+	if (find_cgroups(&targets->config, &options->cgroups))
+		return -1;
+	return options->containers.count ? find_containers(&targets->config, &options->containers)
+					 : 0;
 }
 
 u32 targets_id_flags(const struct targets *targets, u32 id)

@@ -7,13 +7,11 @@
 #include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "trace/features.h"
 #include "trace/tables.h"
 
-#define INITIAL_PID_NS 0xEFFFFFFC
 #define LAST_SWITCH_POLLS 50
 #define LAST_SWITCH_POLL_US 200
 
@@ -89,6 +87,20 @@ static void add_thread(void *context, struct thread *thread)
 		report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
 }
 
+/* A container that restarts gets a new cgroup, which the programs do not know. */
+static void note_if_target(const struct tracer *tracer, const struct cgroup *removed)
+{
+	const struct target_config *target = &tracer->config.target;
+
+	for (u32 i = 0; i < target->nr_cgroups; i++) {
+		if (target->cgroups[i] == removed->id &&
+		    target->cgroup_hierarchy == tracer->config.cgroup_hierarchy)
+			report_note(tracer->run->report,
+				    "%s ended during the trace; a restart of it is not traced.",
+				    removed->container ?: removed->path);
+	}
+}
+
 static int on_notice(void *context, void *data, size_t size)
 {
 	struct tracer *tracer = context;
@@ -111,6 +123,8 @@ static int on_notice(void *context, void *data, size_t size)
 			machine_learn_cgroup(&tracer->run->machine, body->id, body->path);
 
 		cgroup->removed_ns = notice->kind == NOTICE_CGROUP_REMOVED ? notice->time_ns : 0;
+		if (cgroup->removed_ns)
+			note_if_target(tracer, cgroup);
 	}
 	if (tracer->ops->notice)
 		tracer->ops->notice(tracer, notice, size);
@@ -266,15 +280,6 @@ int tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton
 	return 0;
 }
 
-static u32 our_pid_namespace(void)
-{
-	struct stat namespace;
-
-	if (stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NS)
-		return 0;
-	return namespace.st_ino;
-}
-
 /* Each hook costs time to load and attach, so a run gets only those that it needs. */
 static void choose_programs(const struct tracer *tracer)
 {
@@ -298,6 +303,7 @@ static int open_program(struct tracer *tracer, struct run *run)
 		.cgroup_hierarchy = run->machine.cpu_hierarchy.id,
 		.tally_by_cpu = grouping_is_by_cpu(run->options->grouping),
 	};
+	tracer->watches_new_cgroups |= grouping_shows_containers(run->options->grouping);
 	if (tracer->ops->open(tracer))
 		return -1;
 	sizes = (struct table_sizes){ run->options->max_threads, tracer->nr_tallies,
@@ -337,6 +343,14 @@ static char *load_and_attach(struct tracer *tracer)
 	return tracer->notices ? NULL : bpf_failure("attach", -errno);
 }
 
+static void watch_containers(struct run *run)
+{
+	int fd = machine_watch_containers(&run->machine);
+
+	if (fd >= 0)
+		run_watch(run, fd, machine_name_containers, &run->machine);
+}
+
 static int start(struct source *source, struct run *run)
 {
 	struct tracer *tracer = container_of(source, struct tracer, source);
@@ -346,6 +360,8 @@ static int start(struct source *source, struct run *run)
 		return -1;
 	if (problem || (problem = load_and_attach(tracer)))
 		return fail("%s", problem);
+	if (tracer->watches_new_cgroups)
+		watch_containers(run);
 	if (tracer->ops->attach && tracer->ops->attach(tracer))
 		return -1;
 	run_watch(run, ring_buffer__epoll_fd(tracer->notices), on_notices, tracer);
