@@ -7,6 +7,8 @@
  * A program that keeps more for each thread defines, before it includes this:
  *   THREAD_TYPE              its own type, which starts with a struct thread
  *   THREAD_ADOPTED(t, task)  sets up the rest of that type; the slot may be dirty
+ *   THREAD_UPDATED(t, task)  follows a change of its name, cgroup or tid
+ *   THREAD_LEAVING(t, task)  it lives on, but is no longer a target
  */
 #pragma once
 
@@ -17,6 +19,12 @@
 #endif
 #ifndef THREAD_ADOPTED
 #define THREAD_ADOPTED(t, task)
+#endif
+#ifndef THREAD_UPDATED
+#define THREAD_UPDATED(t, task)
+#endif
+#ifndef THREAD_LEAVING
+#define THREAD_LEAVING(t, task)
 #endif
 
 struct {
@@ -131,6 +139,7 @@ INLINE void thread_leave(struct thread *t, const struct task_struct *p)
 		bpf_probe_read_kernel(notice + 1, sizeof(THREAD_TYPE), t);
 		bpf_ringbuf_submit(notice, 0);
 	}
+	THREAD_LEAVING(t, p);
 	thread_free(t);
 }
 
@@ -148,6 +157,7 @@ INLINE void thread_update(struct thread *t, const struct task_struct *p, const s
 	barrier();
 	/* What it has tallied so far stays under its old identity. */
 	t->tally.seq = 0;
+	THREAD_UPDATED(t, p);
 }
 
 /* Decides afresh whether @p, named @comm, is a target, and returns its entry if so. */
