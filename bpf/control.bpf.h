@@ -13,6 +13,11 @@
 /* Out of line, so that the hot paths stay short and keep their registers. */
 #define COLD static __attribute__((noinline, unused))
 
+/* What a program does on each CPU after the start and before each report, if its tracer flushes. */
+#ifndef CPU_FLUSH
+#define CPU_FLUSH() 0
+#endif
+
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct tracer_config config = {};
@@ -93,6 +98,8 @@ int command(struct bpf_raw_tracepoint_args *ctx)
 
 	if (order == TRACER_SYNC)
 		return 0;
+	if (order == TRACER_FLUSH)
+		return CPU_FLUSH();
 	now = bpf_ktime_get_ns();
 	if (order == TRACER_START)
 		control.start_ns = now;

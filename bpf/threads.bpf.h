@@ -9,6 +9,7 @@
  *   THREAD_ADOPTED(t, task)  sets up the rest of that type; the slot may be dirty
  *   THREAD_UPDATED(t, task)  follows a change of its name, cgroup or tid
  *   THREAD_LEAVING(t, task)  it lives on, but is no longer a target
+ *   THREAD_CHANGING(task)    runs before a task joins or leaves the targets, or is renamed or moved
  */
 #pragma once
 
@@ -16,6 +17,9 @@
 
 #ifndef THREAD_TYPE
 #define THREAD_TYPE struct thread
+#endif
+#ifndef THREAD_CHANGING
+#define THREAD_CHANGING(task) ((void)0)
 #endif
 #ifndef THREAD_ADOPTED
 #define THREAD_ADOPTED(t, task)
@@ -172,6 +176,8 @@ COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
 		return t;
 	task_identify(p, comm, &who);
 	is_target = (p->flags & PF_EXITING) ? t || tid_is_target(tid) : task_is_target(p, &who);
+	if (t || is_target)
+		THREAD_CHANGING(p);
 	was_target = tid_bit_assign(target_word(tid), tid, is_target);
 	if (!t)
 		return is_target ? thread_adopt(p, &who, was_target) : NULL;

@@ -97,6 +97,7 @@ enum tracer_command {
 	TRACER_START,
 	TRACER_RETIRE,
 	TRACER_END,
+	TRACER_FLUSH,
 };
 
 /* A writer's hold on a tally. It has lapsed when @seq is under the floor. */

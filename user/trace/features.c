@@ -2,6 +2,7 @@
 /* What this kernel and this user allow. */
 #include "trace/features.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
@@ -83,4 +84,31 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 void route_libbpf_messages(void)
 {
 	libbpf_set_print(verbose ? print_libbpf : NULL);
+}
+
+/* libbpf's own probe takes newer verifiers' word for a missing helper as a yes. */
+bool kernel_reads_counter_times(void)
+{
+	int map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, 4, 4, 1, NULL);
+	const int size = sizeof(struct bpf_perf_event_value);
+	const struct bpf_insn code[] = {
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, .imm = map },
+		{ 0 },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_2 },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_3, BPF_REG_10 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_3, .imm = -size },
+		{ BPF_ALU64 | BPF_MOV, BPF_REG_4, .imm = size },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_perf_event_read_value },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	int program;
+
+	if (map < 0)
+		return false;
+	program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", code, ARRAY_SIZE(code),
+				NULL);
+	if (program >= 0)
+		close(program);
+	close(map);
+	return program >= 0;
 }

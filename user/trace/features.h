@@ -17,3 +17,6 @@ void route_libbpf_messages(void);
 
 /* Whether a hash map may allocate inside the scheduler. */
 bool kernel_allocates_in_hooks(void);
+
+/* Whether BPF can read a perf event's times beside its count. Some 6.12 kernels dropped that. */
+bool kernel_reads_counter_times(void);

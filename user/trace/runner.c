@@ -347,10 +347,9 @@ static void tear_down(struct run *run)
 	report_free(run->report);
 	targets_free(&run->targets);
 	machine_close(&run->machine);
-	options_free(run->options);
 }
 
-int run_tool(const struct tool *tool, struct options *options)
+static int run_once(const struct tool *tool, struct options *options)
 {
 	struct run run = { tool, options, .signal_fd = -1, .end_signal = SIGTERM };
 	struct source *source = tool->source;
@@ -365,4 +364,24 @@ int run_tool(const struct tool *tool, struct options *options)
 	if (options->command)
 		return run.failed ? EXIT_OUR_FAILURE : run.workload.status;
 	return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int run_tool(const struct tool *tool, struct options *options)
+{
+	int status, niceness = getpriority(PRIO_PROCESS, 0);
+	struct rlimit files;
+	sigset_t mask;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	status = run_once(tool, options);
+	while (tool->again && tool->again(tool->context, status)) {
+		/* Each workload inherits what we were given, not what the last run made of it. */
+		setpriority(PRIO_PROCESS, 0, niceness);
+		setrlimit(RLIMIT_NOFILE, &files);
+		sigprocmask(SIG_SETMASK, &mask, NULL);
+		status = run_once(tool, options);
+	}
+	options_free(options);
+	return status;
 }

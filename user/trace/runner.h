@@ -46,6 +46,8 @@ struct tool {
 	int (*present)(struct run *run, struct report **report, bool last);
 	/* Returns whether it dealt with a signal that would otherwise end the run. */
 	bool (*signal)(struct run *run, int number);
+	/* Returns whether to do the whole run once more, with the same options. */
+	bool (*again)(void *context, int status);
 
 	bool data_on_stdout; /* as with JSON, a workload's output must keep out of it */
 	bool quiet;	     /* no line when tracing has begun */

@@ -37,6 +37,20 @@ static int send_command(const struct tracer *tracer, enum tracer_command command
 	return 0;
 }
 
+static int send_to_all_cpus(const struct tracer *tracer, enum tracer_command command)
+{
+	for (u32 cpu = 0; cpu < tracer->nr_cpus; cpu++) {
+		if (send_command(tracer, command, cpu))
+			return -1;
+	}
+	return 0;
+}
+
+static int flush(const struct tracer *tracer)
+{
+	return tracer->flushes ? send_to_all_cpus(tracer, TRACER_FLUSH) : 0;
+}
+
 static void add_tally(void *context, const struct tally *tally)
 {
 	struct tracer *tracer = context;
@@ -50,12 +64,8 @@ static int drain(struct tracer *tracer, enum tracer_command command)
 {
 	struct tracer_control *control = tracer->control;
 
-	if (send_command(tracer, command, -1))
+	if (send_command(tracer, command, -1) || send_to_all_cpus(tracer, TRACER_SYNC))
 		return -1;
-	for (u32 cpu = 0; cpu < tracer->nr_cpus; cpu++) {
-		if (send_command(tracer, TRACER_SYNC, cpu))
-			return -1;
-	}
 	if (tracer->ops->settle)
 		tracer->ops->settle(tracer);
 	/* At the end, a hook that was under way may have claimed one more. */
@@ -249,7 +259,8 @@ static int snapshot(struct source *source, struct run *run, bool last)
 
 	if (last)
 		await_last_switch(tracer);
-	if (take_census(tracer) || drain(tracer, last ? TRACER_END : TRACER_RETIRE))
+	if (take_census(tracer) || flush(tracer) ||
+	    drain(tracer, last ? TRACER_END : TRACER_RETIRE))
 		return -1;
 	if (last)
 		set_urgent(false);
@@ -285,7 +296,7 @@ static void choose_programs(const struct tracer *tracer)
 {
 	bpf_program__set_autoload(program(tracer, "on_waking"), tracer->config.from_waking);
 	bpf_program__set_autoload(program(tracer, "on_cgroup_attach"),
-				  tracer->config.target.nr_cgroups);
+				  tracer->config.target.nr_cgroups || tracer->watches_moves);
 	bpf_program__set_autoload(program(tracer, "on_cgroup_mkdir"), tracer->watches_new_cgroups);
 	bpf_program__set_autoattach(program(tracer, "census"), false);
 }
@@ -368,7 +379,7 @@ static int start(struct source *source, struct run *run)
 	run->machine.catch_up = read_notices;
 	run->machine.catch_up_context = tracer;
 	set_urgent(true);
-	if (take_census(tracer) || send_command(tracer, TRACER_START, -1))
+	if (take_census(tracer) || send_command(tracer, TRACER_START, -1) || flush(tracer))
 		return -1;
 	run_starts_at(run, tracer_now(tracer));
 	return 0;
