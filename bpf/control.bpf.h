@@ -105,6 +105,10 @@ int command(struct bpf_raw_tracepoint_args *ctx)
 		control.start_ns = now;
 	if (order == TRACER_END)
 		control.end_ns = now;
+	if (order != TRACER_RETIRE)
+		control.cut_ns = now;
+	/* Whoever finds its tally retired must see the cut. */
+	barrier();
 	control.floor = control.head;
 	control.now_ns = now;
 	return 0;

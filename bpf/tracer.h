@@ -85,8 +85,9 @@ struct tracer_control {
 	u64 start_ns; /* NEVER until the trace starts */
 	u64 end_ns;   /* NEVER until it ends */
 	u64 now_ns;   /* of the last command */
+	u64 cut_ns;   /* of the start, or of the end of the last report */
 	u64 tail;
-	u64 padding[3]; /* keeps what is written below off the line that every switch reads */
+	u64 padding[2]; /* keeps what is written below off the line that every switch reads */
 	u64 head;
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;
@@ -96,6 +97,7 @@ enum tracer_command {
 	TRACER_SYNC,
 	TRACER_START,
 	TRACER_RETIRE,
+	TRACER_CUT, /* retire, at the end of an interval */
 	TRACER_END,
 	TRACER_FLUSH,
 };

@@ -91,10 +91,14 @@ static void add_thread(void *context, struct thread *thread)
 {
 	struct tracer *tracer = context;
 
-	if (thread->stale_stamp != thread_stamp(thread))
-		add_open(tracer, thread, tracer_now(tracer));
-	else if (tracer->control->end_ns != NEVER) /* else its next switch will count it */
-		report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
+	if (thread->stale_stamp == thread_stamp(thread)) {
+		if (tracer->control->end_ns != NEVER) /* else its next switch will count it */
+			report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
+		if (!tracer->wants_stale_threads)
+			return;
+		thread->state.phase = PHASE_UNKNOWN;
+	}
+	add_open(tracer, thread, tracer_now(tracer));
 }
 
 /* A container that restarts gets a new cgroup, which the programs do not know. */
@@ -259,8 +263,7 @@ static int snapshot(struct source *source, struct run *run, bool last)
 
 	if (last)
 		await_last_switch(tracer);
-	if (take_census(tracer) || flush(tracer) ||
-	    drain(tracer, last ? TRACER_END : TRACER_RETIRE))
+	if (take_census(tracer) || flush(tracer) || drain(tracer, last ? TRACER_END : TRACER_CUT))
 		return -1;
 	if (last)
 		set_urgent(false);

@@ -51,8 +51,9 @@ struct tracer {
 	size_t tally_size;
 	u32 nr_tallies;
 	bool watches_new_cgroups;
-	bool watches_moves; /* between cgroups as they happen, not at the task's next event */
-	bool flushes;	    /* the program defines CPU_FLUSH() */
+	bool watches_moves;	  /* between cgroups as they happen, not at the task's next event */
+	bool flushes;		  /* the program defines CPU_FLUSH() */
+	bool wants_stale_threads; /* in add_open, as PHASE_UNKNOWN: the kernel contradicts them */
 
 	/* The tracer's own. */
 	struct bpf_object_skeleton *object;
