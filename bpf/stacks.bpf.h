@@ -149,3 +149,26 @@ INLINE u64 stack_capture(void *ctx, u32 halves)
 	buffer->record.frame_pointer = 0;
 	return stack_buffer_finish(index, nr_user ? stack_seed(p) : 1, 0);
 }
+
+/* The same for @p, which is asleep. The kernel leaves the scheduler's functions out of it. */
+INLINE u64 stack_of_sleeper(struct task_struct *p)
+{
+	u32 index = stack_buffer_claim();
+	struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
+	struct pt_regs___stacks *regs = (void *)bpf_task_pt_regs(p);
+	u64 nr_kernel, instruction = p->mm ? regs_instruction(regs) : 0;
+
+	if (!buffer)
+		return STACK_LOST;
+	nr_kernel = stack_depth(
+		bpf_get_task_stack(p, buffer->record.addresses, MAX_STACK_DEPTH * sizeof(u64), 0));
+	buffer->record.addresses[nr_kernel] = instruction;
+	buffer->record.nr_kernel = nr_kernel;
+	buffer->record.nr_user = !!instruction;
+	buffer->record.frame_pointer = instruction ? regs_frame_pointer(regs) : 0;
+	/* The frames that user space will add are this thread's, at this sleep. */
+	return stack_buffer_finish(
+		index,
+		instruction ? stack_hash(stack_seed(p), (u64)p->pid << 32 | task_switches(p)) : 1,
+		address_of(p));
+}

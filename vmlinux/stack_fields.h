@@ -8,6 +8,23 @@
 
 struct task_struct___stacks {
 	__u64 self_exec_id;
+	void *stack;
 };
+
+#ifdef __TARGET_ARCH_arm64
+struct pt_regs___stacks {
+	__u64 regs[31];
+	__u64 pc;
+};
+#define regs_instruction(r) BPF_CORE_READ(r, pc)
+#define regs_frame_pointer(r) BPF_CORE_READ(r, regs[29])
+#else
+struct pt_regs___stacks {
+	unsigned long bp;
+	unsigned long ip;
+};
+#define regs_instruction(r) BPF_CORE_READ(r, ip)
+#define regs_frame_pointer(r) BPF_CORE_READ(r, bp)
+#endif
 
 #pragma clang attribute pop

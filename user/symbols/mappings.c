@@ -283,8 +283,6 @@ struct mappings *mappings_watch(struct run *run)
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 	mappings->max_fd = limit.rlim_cur - min_u64(SPARE_FDS, limit.rlim_cur / 2);
 	mappings->vdso = new_binary(mappings, "[vdso]");
 	mappings->anonymous = new_binary(mappings, "[jit]");

@@ -1,0 +1,45 @@
+#!/bin/sh
+# SPDX-License-Identifier: BSD-2-Clause
+# `offcpu` beside offcputime: cost for each switch, and memory.
+# shellcheck source=tools/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# switch_cost NAME LOAD UNIT [MUST AIM]
+switch_cost() {
+	peer=$(added offcputime "$2")
+	compare "offcpu: added to a switch, $1" "$(added 'waitscope offcpu' "$2")" \
+		offcputime "$peer" "$3" "${4:-}" "${5:-}"
+}
+
+# Real-time priority makes every switch a block, which is what takes a stack.
+switches() {
+	switch_cost pipe 'load pipe 20000 0 0' instr 1x 0.5x
+	load='chrt -f 1 load pipe 20000 0 0'
+	switch_cost 'all blocking' "$load" instr 1x 0.5x
+	compare "offcpu: the same, --wakers" "$(added 'waitscope offcpu --wakers' "$load")" \
+		offcputime "$peer" instr
+}
+
+instructions() {
+	in_guest switches -p offcputime
+}
+
+native() {
+	ROUNDS=3
+	switch_cost pipe 'load pipe 200000 0 0' ns
+}
+
+memory() {
+	start_tracer 'waitscope offcpu'
+	blocker tree 12 >/dev/null
+	figure "offcpu: memory, 4,096 stacks" "$(calc "$(tracer_memory) / 1024")" MB
+	stop_tracer
+}
+
+all() {
+	instructions
+	native
+	memory
+}
+
+bench_main "$@"
