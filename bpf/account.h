@@ -126,6 +126,19 @@ INLINE u32 task_missed_slices(const struct task_state *t, u32 switches)
 	return missed > 0 ? missed : 0;
 }
 
+/* Whether this switch-out ends a whole span, as nearly all do. */
+INLINE bool task_switch_out_is_plain(const struct task_state *t, u64 now, u32 switches)
+{
+	return t->phase == PHASE_RUNNING && t->switches + 1 == switches && now >= t->since_ns &&
+	       t->since_ns >= t->edge_ns;
+}
+
+INLINE bool task_switch_in_is_plain(const struct task_state *t, u64 now, u32 switches)
+{
+	return t->switches == switches && task_is_queued(t) && now >= t->ready_ns &&
+	       t->ready_ns >= t->since_ns && t->since_ns >= t->edge_ns;
+}
+
 /* @switches includes this one. */
 INLINE struct spans task_switch_out(struct task_state *t, u64 now, bool runnable, u32 switches)
 {

@@ -60,6 +60,8 @@ INLINE u64 hist_bucket_low(u32 bucket)
 INLINE void hist_halve(u64 *value, u64 *bucket, u32 times)
 {
 	if (*value >= (u64)HIST_STEPS << times) {
+		/* Without this, clang tests twice: once for each of the two results. */
+		__asm__ volatile("");
 		*value >>= times;
 		*bucket += times * HIST_STEPS;
 	}

@@ -14,31 +14,63 @@ INLINE void tally_spans(struct thread *t, struct tally *tally, const struct span
 		thread_tally_release(t, tally);
 }
 
-INLINE void switch_out(struct thread *t, const struct task_struct *prev, bool preempt, u64 now)
+INLINE void switch_out(struct thread *t, struct tally *tally, bool runnable, u32 switches, u64 now)
+{
+	struct spans ended = task_switch_out(&t->state, now, runnable, switches);
+
+	tally_spans(t, tally, &ended, now);
+}
+
+INLINE void switch_in(struct thread *t, struct tally *tally, u32 switches, u64 now)
+{
+	struct spans ended = task_switch_in(&t->state, now, switches);
+
+	tally_spans(t, tally, &ended, now);
+}
+
+/*
+ * The same two again, out of line. The inline copies run only for plain switches, so the compiler
+ * strips them of all that deals with losses and cut spans.
+ */
+COLD void odd_switch_out(struct thread *t, struct tally *tally, bool runnable, u32 switches,
+			 u64 now)
+{
+	switch_out(t, tally, runnable, switches, now);
+}
+
+COLD void odd_switch_in(struct thread *t, struct tally *tally, u32 switches, u64 now)
+{
+	switch_in(t, tally, switches, now);
+}
+
+INLINE void leave_cpu(struct thread *t, const struct task_struct *prev, bool preempt, u64 now)
 {
 	struct tally *tally = thread_tally(t);
-	struct spans ended;
+	u32 switches = task_switches(prev);
 
 	if (rarely(!tally))
 		return;
-	ended = task_switch_out(&t->state, now, task_stays_runnable(prev, preempt),
-				task_switches(prev));
-	tally_spans(t, tally, &ended, now);
+	if (usually(task_switch_out_is_plain(&t->state, now, switches)))
+		switch_out(t, tally, task_stays_runnable(prev, preempt), switches, now);
+	else
+		odd_switch_out(t, tally, task_stays_runnable(prev, preempt), switches, now);
 	if (rarely(prev->__state == TASK_DEAD)) {
-		tally->flags |= TALLY_LAST;
+		thread_tally_vacate(t, tally);
 		thread_exited(t, prev);
 	}
 }
 
-INLINE void switch_in(struct thread *t, const struct task_struct *next, u64 now)
+INLINE void take_cpu(struct thread *t, const struct task_struct *next, u64 now)
 {
 	struct tally *tally = thread_tally(t);
-	struct spans ended;
+	u32 switches = task_switches(next);
 
 	if (rarely(!tally))
 		return;
-	ended = task_switch_in(&t->state, now, task_switches(next));
-	tally_spans(t, tally, &ended, now);
+	if (usually(task_switch_in_is_plain(&t->state, now, switches)))
+		switch_in(t, tally, switches, now);
+	else
+		odd_switch_in(t, tally, switches, now);
 }
 
 SEC("tp_btf/sched_switch")
@@ -49,11 +81,11 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 	if (t) {
 		now = bpf_ktime_get_ns();
-		switch_out(t, prev, preempt, now);
+		leave_cpu(t, prev, preempt, now);
 	}
 	t = thread_of(next);
 	if (t)
-		switch_in(t, next, now ?: bpf_ktime_get_ns());
+		take_cpu(t, next, now ?: bpf_ktime_get_ns());
 	else if (rarely(thread_was_refused(next)))
 		lose(LOST_NO_ROOM, 1);
 	return 0;

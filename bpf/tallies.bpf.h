@@ -30,6 +30,11 @@ INLINE bool tally_is_held(const struct tally_ref *ref)
 	return ref->seq >= control.floor;
 }
 
+INLINE bool thread_holds_tally(const struct thread *t)
+{
+	return tally_is_held(__builtin_assume_aligned(&t->tally, sizeof(u64)));
+}
+
 /* For a writer whose tally can take no more. */
 INLINE void tally_release(struct tally_ref *ref)
 {
@@ -89,6 +94,38 @@ INLINE struct tally *cpu_tally(void)
 	return tally;
 }
 
+/*
+ * In a storm of short-lived threads, adding up a tally for each would cost more than tracing
+ * them. Where rows do not tell such threads apart, each takes over the last one's.
+ */
+INLINE void thread_tally_vacate(const struct thread *t, struct tally *tally)
+{
+	struct cpu_state *cpu;
+
+	tally->flags |= TALLY_LAST;
+	if (config.tallies_pass_on && (tally->flags & TALLY_FIRST) && (cpu = this_cpu_state()))
+		cpu->vacated = t->tally;
+}
+
+INLINE struct tally *thread_tally_take_over(struct thread *t)
+{
+	struct cpu_state *cpu = config.tallies_pass_on ? this_cpu_state() : NULL;
+	struct tally *tally;
+
+	if (!cpu || !tally_is_held(&cpu->vacated))
+		return NULL;
+	tally = tally_at(cpu->vacated.index);
+	if (!tally || tally->who.process_born_ns != t->who.process_born_ns ||
+	    tally->who.pid != t->who.pid || tally->who.cgroup != t->who.cgroup ||
+	    tally->who.comm_words[0] != t->who.comm_words[0] ||
+	    tally->who.comm_words[1] != t->who.comm_words[1] || tally->who.tid == tally->who.pid)
+		return NULL;
+	t->tally = cpu->vacated;
+	tally_release(&cpu->vacated);
+	tally->forerunners++;
+	return tally;
+}
+
 COLD struct tally *thread_tally_renew(struct thread *t)
 {
 	struct tally *tally;
@@ -100,7 +137,9 @@ COLD struct tally *thread_tally_renew(struct thread *t)
 	t->state.edge_ns = max_u64(t->state.edge_ns, control.start_ns);
 	if (!on_target_cpu())
 		return scratch_tally();
-	tally = config.tally_by_cpu ? NULL : tally_claim(&t->tally, config.spare_tallies);
+	if (config.tally_by_cpu)
+		return cpu_tally();
+	tally = thread_tally_take_over(t) ?: tally_claim(&t->tally, config.spare_tallies);
 	if (!tally)
 		return cpu_tally();
 	tally->who = t->who;
@@ -115,7 +154,7 @@ COLD struct tally *thread_tally_renew(struct thread *t)
  */
 INLINE struct tally *thread_tally(struct thread *t)
 {
-	if (usually(tally_is_held(&t->tally))) {
+	if (usually(thread_holds_tally(t))) {
 		if (!on_target_cpu())
 			return scratch_tally();
 		return tally_at(t->tally.index);

@@ -93,7 +93,6 @@ INLINE u64 task_cgroup(const struct task_struct *p)
 	return (*subsys)->cgroup->kn->id;
 }
 
-/* The kernel pads a name with zeroes only since 5.17, so copy it as a string. */
 INLINE void identity_set_comm(struct identity *who, const char *comm)
 {
 	who->comm_words[0] = 0;
@@ -101,6 +100,15 @@ INLINE void identity_set_comm(struct identity *who, const char *comm)
 	bpf_probe_read_kernel_str(who->comm, sizeof(who->comm), comm);
 }
 
+INLINE void task_copy_comm(const struct task_struct *p, struct identity *who)
+{
+	const volatile u64 *words = (const u64 *)p->comm;
+
+	who->comm_words[0] = words[0];
+	who->comm_words[1] = words[1];
+}
+
+/* @comm is the name that @p is about to get, or NULL. */
 INLINE void task_identify(const struct task_struct *p, const char *comm, struct identity *who)
 {
 	who->born_ns = p->start_time;
@@ -108,7 +116,10 @@ INLINE void task_identify(const struct task_struct *p, const char *comm, struct 
 	who->cgroup = task_cgroup(p);
 	who->tid = task_tid(p);
 	who->pid = task_pid(p);
-	identity_set_comm(who, comm);
+	if (comm || !config.comm_is_padded)
+		identity_set_comm(who, comm ?: p->comm);
+	else
+		task_copy_comm(p, who);
 }
 
 /* The cgroup that the css_set at @address has in one hierarchy; this finds named ones too. */

@@ -82,21 +82,21 @@ INLINE void thread_free(struct thread *t)
 		__sync_fetch_and_add(&control.nr_extra_threads, -1);
 }
 
-/* Returns an entry that others leave alone until its ->task is set to @address. */
-INLINE struct thread *thread_alloc(u64 address, u32 tid)
+/* Returns an entry that others leave alone until its ->task is set to @p. */
+INLINE struct thread *thread_alloc(const struct task_struct *p)
 {
-	struct thread *t = thread_slot(tid);
-	u64 owner;
+	struct thread *t = thread_slot(p->pid);
+	u64 address = (u64)p, claimed = (u64)((const char *)p + 1), owner;
 
 	if (!t)
 		return NULL;
-	owner = __sync_val_compare_and_swap(&t->task, 0, address | 1);
+	owner = __sync_val_compare_and_swap(&t->task, 0, claimed);
 	if (!owner) {
 		t->flags = 0;
 		return t;
 	}
 	/* Another CPU is adopting the same task. */
-	if ((owner | 1) == (address | 1))
+	if (owner == (u64)p || owner == claimed)
 		return NULL;
 	if (bpf_map_update_elem(&extra_threads, &address, blank_thread, BPF_NOEXIST))
 		return NULL;
@@ -111,8 +111,7 @@ INLINE struct thread *thread_alloc(u64 address, u32 tid)
 INLINE struct thread *thread_adopt(const struct task_struct *p, const struct identity *who,
 				   bool refused)
 {
-	u64 address = address_of(p);
-	struct thread *t = thread_alloc(address, p->pid);
+	struct thread *t = thread_alloc(p);
 	enum phase phase = task_phase(p);
 
 	if (!t)
@@ -122,13 +121,13 @@ INLINE struct thread *thread_adopt(const struct task_struct *p, const struct ide
 	task_found(&t->state, bpf_ktime_get_ns(), phase, task_switches(p));
 	t->css_set = (u64)p->cgroups;
 	t->tally.seq = 0;
-	t->stale_stamp = 0;
+	t->confirmed_stamp = 0;
 	t->who = *who;
 	t->kernel_tid = p->pid;
 	t->cpu = task_cpu(p);
 	THREAD_ADOPTED(t, p);
 	barrier();
-	t->task = address;
+	t->task = (u64)p;
 	return t;
 }
 
@@ -164,7 +163,8 @@ INLINE void thread_update(struct thread *t, const struct task_struct *p, const s
 	THREAD_UPDATED(t, p);
 }
 
-/* Decides afresh whether @p, named @comm, is a target, and returns its entry if so. */
+/* Decides afresh whether @p is a target, and returns its entry if so. @comm: its new name, if any.
+ */
 COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
 {
 	u32 tid = p->pid;
@@ -194,23 +194,31 @@ INLINE bool thread_is_current(const struct thread *t, const struct task_struct *
 	return t && t->task == (u64)p && t->css_set == (u64)p->cgroups;
 }
 
+/* The cheap test that most events of tasks outside the targets end at. */
+INLINE bool task_may_be_target(const struct task_struct *p, u32 tid)
+{
+	return !config.target.any || tid_is_target(tid) || (tid && task_may_have_moved_in(p, tid));
+}
+
+COLD struct thread *thread_elsewhere(const struct task_struct *p)
+{
+	struct thread *t = thread_find_extra(p);
+
+	return thread_is_current(t, p) ? t : thread_review(p, NULL);
+}
+
 /* The entry of @p, or NULL if it is no target or found no room (see thread_was_refused()). */
 INLINE struct thread *thread_of(const struct task_struct *p)
 {
 	u32 tid = p->pid;
 	struct thread *t;
 
-	if (config.target.any && !tid_is_target(tid) && (!tid || !task_may_have_moved_in(p, tid)))
+	if (!task_may_be_target(p, tid))
 		return NULL;
 	t = thread_slot(tid);
 	if (usually(thread_is_current(t, p)))
 		return t;
-	if (!tid)
-		return NULL;
-	t = thread_find_extra(p);
-	if (thread_is_current(t, p))
-		return t;
-	return thread_review(p, p->comm);
+	return tid ? thread_elsewhere(p) : NULL;
 }
 
 /* Whether thread_of() returned NULL for a target. Its events are then losses. */

@@ -18,9 +18,6 @@
 #define THREAD_CENSUS(t, task)
 #endif
 
-/* The kernel's view of a task may lag ours for the length of a switch, but not for this long. */
-#define SWITCH_LAG_NS NSEC_PER_MSEC
-
 /* Does sched_wakeup's work. Returns the thread if this wakeup started a delay. */
 INLINE struct thread *thread_woken(const struct task_struct *p)
 {
@@ -60,7 +57,7 @@ int BPF_PROG(on_birth, struct task_struct *p)
 
 	if (config.target.workload_pid)
 		lineage_assign(tid, lineage_has((u32)bpf_get_current_pid_tgid()));
-	t = thread_review(p, p->comm);
+	t = thread_review(p, NULL);
 	if (t && !trace_has_ended())
 		task_born(&t->state, bpf_ktime_get_ns());
 	THREAD_BORN(t, p);
@@ -100,7 +97,7 @@ int BPF_PROG(on_exec, struct task_struct *p, int old_tid)
 		return 0;
 	if (starts_workload)
 		lineage_assign(p->pid, true);
-	t = thread_review(p, p->comm);
+	t = thread_review(p, NULL);
 	if (p->pid != old_tid)
 		thread_renumbered(t, p, old_tid);
 	return 0;
@@ -125,7 +122,7 @@ int BPF_PROG(on_free, struct task_struct *p)
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(on_cgroup_attach, struct cgroup *cgroup, const char *path, struct task_struct *p)
 {
-	thread_review(p, p->comm);
+	thread_review(p, NULL);
 	return 0;
 }
 
@@ -167,20 +164,26 @@ int census(struct bpf_iter__task *ctx)
 	struct thread *t;
 	u32 stamp;
 
-	if (!p || (p->flags & PF_EXITING))
+	if (!p)
 		return 0;
-	t = thread_of(p);
-	if (!t && !trace_has_started())
-		t = thread_review(p, p->comm);
-	THREAD_CENSUS(t, p);
+	if (!control.census_ns)
+		control.census_ns = bpf_ktime_get_ns();
+	if (p->flags & PF_EXITING) {
+		/* Its last switch may be behind it, and then nothing would free a new entry. */
+		t = thread_find(p, p->pid);
+	} else {
+		t = thread_of(p);
+		if (!t && !trace_has_started())
+			t = thread_review(p, NULL);
+		THREAD_CENSUS(t, p);
+	}
 	if (!t)
 		return 0;
 	t->cpu = task_cpu(p);
 	stamp = thread_stamp(t);
-	if (t->state.switches == task_switches(p) &&
-	    (t->state.phase == PHASE_RUNNING) == !!p->on_cpu)
-		t->stale_stamp = 0;
-	else if (bpf_ktime_get_ns() > t->state.since_ns + SWITCH_LAG_NS)
-		t->stale_stamp = stamp;
+	if (t->state.switches != task_switches(p) ||
+	    (t->state.phase == PHASE_RUNNING) != !!p->on_cpu)
+		stamp = 0;
+	t->confirmed_stamp = stamp;
 	return 0;
 }

@@ -73,6 +73,8 @@ struct tracer_config {
 	u32 cgroup_hierarchy; /* that has the cpu controller; 0 is v2 */
 	bool tally_by_cpu;
 	bool from_waking;
+	bool tallies_pass_on; /* from a short-lived thread to the next one like it */
+	bool comm_is_padded;
 };
 
 /*
@@ -91,6 +93,7 @@ struct tracer_control {
 	u64 head;
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;
+	u64 census_ns; /* when the last one began */
 } __attribute__((aligned(64)));
 
 enum tracer_command {
@@ -117,7 +120,8 @@ struct tally {
 	struct identity who;
 	u16 cpu;
 	u16 flags;
-	u32 item; /* the tool's part of the row's key, such as a function */
+	u32 item;	 /* the tool's part of the row's key, such as a function */
+	u64 forerunners; /* threads like @who that lived and died with this tally before it */
 };
 
 #define THREAD_TALLIED 1 /* it has had a tally */
@@ -129,14 +133,14 @@ struct thread {
 	u64 css_set;
 	struct task_state state;
 	struct tally_ref tally;
-	u32 stale_stamp;
+	u32 confirmed_stamp;
 	struct identity who;
 	u32 kernel_tid;
 	u16 cpu; /* at the last census */
 	u16 flags;
 };
 
-/* The census stamps a state that the kernel contradicts. The next event outdates the stamp. */
+/* The census stamps a state that the kernel confirms. The next switch outdates the stamp. */
 INLINE u32 thread_stamp(const struct thread *t)
 {
 	return (u32)t->state.since_ns | 1;
@@ -144,6 +148,7 @@ INLINE u32 thread_stamp(const struct thread *t)
 
 struct cpu_state {
 	struct tally_ref tally;
+	struct tally_ref vacated; /* by the last thread that exited here */
 	u64 lost[LOST_MAX];
 } __attribute__((aligned(64)));
 

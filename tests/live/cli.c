@@ -68,12 +68,14 @@ TEST(a_failed_run_leaves_the_output_file_alone, HOST)
 
 TEST(the_workload_runs_as_it_would_without_us, HOST)
 {
-	static const char probe[] =
-		"sh -c 'grep -E \"^Sig(Blk|Ign)\" /proc/$$/status; ls /proc/$$/fd; "
-		"ulimit -n; nice; chrt -p $$ | cut -d: -f2; env | grep -v ^_= | sort'";
+	static const char *const probes[] = {
+		"grep -E '^Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd", "cat /proc/self/limits",
+		"cut -d' ' -f18,19,40,41 /proc/self/stat",   "sh -c 'env | grep -v ^_= | sort | cksum'",
+	};
 
-	assert_string_equal(run_ok("waitscope latency -o report -- %s", probe)->out,
-			    run_ok("%s", probe)->out);
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		assert_string_equal(run_ok("waitscope latency -o report -- %s", probes[i])->out,
+				    run_ok("%s", probes[i])->out);
 	assert_string_equal(run_ok("waitscope latency -o report --user nobody -- id -un")->out,
 			    "nobody");
 }

@@ -251,7 +251,7 @@ TEST(tiny_tables_account_for_every_slice, GUEST_6_1)
 TEST(what_does_not_fit_goes_to_other, HOST)
 {
 	struct job *load = load_on_hold("storm 8000");
-	struct job *tracer = tracer_start("latency -j -p %d", load->pid);
+	struct job *tracer = tracer_start("latency -j --per-thread -p %d", load->pid);
 	struct json_object *report;
 
 	kill(tracer->pid, SIGSTOP);

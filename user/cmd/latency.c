@@ -108,6 +108,7 @@ static int open_program(struct tracer *tracer)
 	skeleton->rodata->latency_config = latency->config;
 	tracer->tally_size = latency_tally_size(&latency->config);
 	tracer->config.from_waking = latency->from_waking;
+	tracer->config.tallies_pass_on = tracer->run->options->grouping != GROUP_THREAD;
 	latency->quotas = quota_watch_new(&tracer->run->machine);
 	return 0;
 }

@@ -137,6 +137,7 @@ static void count_member(struct report *report, struct row *row, const struct ta
 	struct member *member = NULL;
 	size_t at = 0;
 
+	row->nr_threads += source->forerunners;
 	if (!(source->flags & TALLY_FIRST) || !(source->flags & TALLY_LAST))
 		HASH_FIND(hh, report->members, thread, sizeof(thread), member);
 	while (member && at < member->nr_rows && member->rows[at] != row)

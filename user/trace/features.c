@@ -33,6 +33,12 @@ bool kernel_allocates_in_hooks(void)
 	return kernel_is_at_least(6, 1);
 }
 
+/* "fs/exec: replace strlcpy with strscpy_pad in __set_task_comm". */
+bool kernel_pads_task_names(void)
+{
+	return kernel_is_at_least(5, 17);
+}
+
 static bool is_capable(int capability)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };

@@ -15,6 +15,9 @@ char *bpf_failure(const char *step, int error);
 /* Sends libbpf's messages, verifier logs among them, to stderr if verbose, else nowhere. */
 void route_libbpf_messages(void);
 
+/* Whether zeroes fill a task's name after its end. */
+bool kernel_pads_task_names(void);
+
 /* Whether a hash map may allocate inside the scheduler. */
 bool kernel_allocates_in_hooks(void);
 

@@ -12,6 +12,8 @@
 #include "trace/features.h"
 #include "trace/tables.h"
 
+/* The kernel's view of a task may lag ours for the length of a switch, but not for this long. */
+#define SWITCH_LAG_NS NSEC_PER_MSEC
 #define LAST_SWITCH_POLLS 50
 #define LAST_SWITCH_POLL_US 200
 
@@ -87,11 +89,21 @@ static void add_open(struct tracer *tracer, struct thread *thread, u64 now_ns)
 	tracer->ops->add_open(tracer, thread, &source, now_ns);
 }
 
+/* If a switch was withheld, the thread's open spans are not what they seem. */
+static bool is_trusted(const struct tracer *tracer, const struct thread *thread)
+{
+	u64 last_seen_ns = max_u64(thread->state.since_ns, thread->state.edge_ns);
+
+	/* A census cannot see outside our pid namespace. */
+	return thread->confirmed_stamp == thread_stamp(thread) || !thread->who.tid ||
+	       last_seen_ns + SWITCH_LAG_NS >= tracer->control->census_ns;
+}
+
 static void add_thread(void *context, struct thread *thread)
 {
 	struct tracer *tracer = context;
 
-	if (thread->stale_stamp == thread_stamp(thread)) {
+	if (!is_trusted(tracer, thread)) {
 		if (tracer->control->end_ns != NEVER) /* else its next switch will count it */
 			report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
 		if (!tracer->wants_stale_threads)
@@ -176,6 +188,7 @@ static int take_census(const struct tracer *tracer)
 	ssize_t result = -1;
 	char none;
 
+	tracer->control->census_ns = 0;
 	/* It prints nothing; the kernel returns EAGAIN after every million tasks. */
 	while (fd >= 0 && (result = read(fd, &none, 1)) < 0 && errno == EAGAIN)
 		;
@@ -315,6 +328,7 @@ static int open_program(struct tracer *tracer, struct run *run)
 		.target = run->targets.config,
 		.pid_ns = our_pid_namespace(),
 		.cgroup_hierarchy = run->machine.cpu_hierarchy.id,
+		.comm_is_padded = kernel_pads_task_names(),
 		.tally_by_cpu = grouping_is_by_cpu(run->options->grouping),
 	};
 	tracer->watches_new_cgroups |= grouping_shows_containers(run->options->grouping);
