@@ -333,6 +333,8 @@ static void tear_down(struct run *run)
 {
 	struct watch *watch, *next;
 
+	if (run->tool->finish)
+		run->tool->finish(run);
 	LL_FOREACH_SAFE(run->watches, watch, next) {
 		event_free(watch->event);
 		free(watch);

@@ -46,6 +46,8 @@ struct tool {
 	int (*present)(struct run *run, struct report **report, bool last);
 	/* Returns whether it dealt with a signal that would otherwise end the run. */
 	bool (*signal)(struct run *run, int number);
+	/* Undoes @started, while the event loop still exists. It is called however the run ends. */
+	void (*finish)(struct run *run);
 	/* Returns whether to do the whole run once more, with the same options. */
 	bool (*again)(void *context, int status);
 
