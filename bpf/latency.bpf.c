@@ -32,10 +32,14 @@ INLINE void switch_in(struct thread *t, struct tally *tally, u32 switches, u64 n
  * The same two again, out of line. The inline copies run only for plain switches, so the compiler
  * strips them of all that deals with losses and cut spans.
  */
-COLD void odd_switch_out(struct thread *t, struct tally *tally, bool runnable, u32 switches,
-			 u64 now)
+COLD void odd_switch_out(struct thread *t, struct tally *tally, const struct task_struct *prev,
+			 u32 state, u64 now)
 {
-	switch_out(t, tally, runnable, switches, now);
+	switch_out(t, tally, state == TASK_RUNNING, task_switches(prev), now);
+	if (state == TASK_DEAD) {
+		thread_tally_vacate(t, tally);
+		thread_exited(t, prev);
+	}
 }
 
 COLD void odd_switch_in(struct thread *t, struct tally *tally, u32 switches, u64 now)
@@ -47,17 +51,14 @@ INLINE void leave_cpu(struct thread *t, const struct task_struct *prev, bool pre
 {
 	struct tally *tally = thread_tally(t);
 	u32 switches = task_switches(prev);
+	u32 state = task_leaving_state(prev, preempt);
 
 	if (rarely(!tally))
 		return;
-	if (usually(task_switch_out_is_plain(&t->state, now, switches)))
-		switch_out(t, tally, task_stays_runnable(prev, preempt), switches, now);
+	if (usually(state != TASK_DEAD && task_switch_out_is_plain(&t->state, now, switches)))
+		switch_out(t, tally, state == TASK_RUNNING, switches, now);
 	else
-		odd_switch_out(t, tally, task_stays_runnable(prev, preempt), switches, now);
-	if (rarely(prev->__state == TASK_DEAD)) {
-		thread_tally_vacate(t, tally);
-		thread_exited(t, prev);
-	}
+		odd_switch_out(t, tally, prev, state, now);
 }
 
 INLINE void take_cpu(struct thread *t, const struct task_struct *next, u64 now)

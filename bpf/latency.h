@@ -83,19 +83,19 @@ INLINE bool latency_add_delay(struct latency_tally *tally,
 	return hist_add(hist, ns);
 }
 
-/* Adds spans that ended at @now. Returns whether the tally is full. */
+/* Adds the spans that one switch ended at @now. Returns whether the tally is full. */
 INLINE bool latency_add(struct latency_tally *tally, const volatile struct latency_config *config,
 			const struct spans *spans, u64 now, const struct identity *who)
 {
 	bool full = false;
 
 	if (spans->run.kind)
-		full |= latency_add_span(tally, SERIES_RUN, config->run_hist, spans->run,
-					 &tally->cut_run_ns);
+		return latency_add_span(tally, SERIES_RUN, config->run_hist, spans->run,
+					&tally->cut_run_ns);
 	if (spans->wait.kind)
-		full |= latency_add_span(tally, SERIES_WAIT, config->wait_hist, spans->wait,
-					 &tally->cut_wait_ns);
-	if (spans->delay.kind)
-		full |= latency_add_delay(tally, config, spans, now, who);
+		full = latency_add_span(tally, SERIES_WAIT, config->wait_hist, spans->wait,
+					&tally->cut_wait_ns);
+	if (spans->delay.kind && latency_add_delay(tally, config, spans, now, who))
+		return true;
 	return full;
 }

@@ -23,9 +23,14 @@ INLINE u32 task_switches(const struct task_struct *p)
 }
 
 /* sched_switch's prev_state can be stale, and since 6.12 a sleeper can stay on_rq. */
+INLINE u32 task_leaving_state(const struct task_struct *prev, bool preempt)
+{
+	return preempt ? TASK_RUNNING : prev->__state;
+}
+
 INLINE bool task_stays_runnable(const struct task_struct *prev, bool preempt)
 {
-	return preempt || prev->__state == TASK_RUNNING;
+	return task_leaving_state(prev, preempt) == TASK_RUNNING;
 }
 
 INLINE u32 task_cpu(const struct task_struct *p)

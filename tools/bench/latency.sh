@@ -4,10 +4,10 @@
 # shellcheck source=tools/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# switch_cost NAME LOAD UNIT [MUST AIM]
+# switch_cost NAME LOAD
 switch_cost() {
 	compare "latency: added to a switch, $1" "$(added 'waitscope latency' "$2")" \
-		runqlat "$(added runqlat "$2")" "$3" "${4:-}" "${5:-}"
+		runqlat "$(added runqlat "$2")" ns
 }
 
 # pipe_costs LOAD UNIT [MUST AIM MUST AIM]
@@ -20,7 +20,8 @@ pipe_costs() {
 }
 
 pipe() {
-	load='load pipe 20000 0 0'
+	ROUNDS=3
+	load='load pipe 10000 0 0'
 	pipe_costs "$load" instr 0.4x 0.25x 0.2x 0.15x
 	for options in --per-cpu '--hist delay,wait,run' '--from waking'; do
 		compare "latency: the same, $options" "$(added "waitscope latency $options" "$load")" \
@@ -37,12 +38,39 @@ with_redis() {
 	wait "$redis"
 }
 
-# Real-time priority fixes the order of the tasks, so that each run has the same switches.
+# The running tracer's time, in its programs and its own process, and how often the programs ran.
+tracer_time() {
+	cat "/proc/$tracer_pid/schedstat" "/proc/$tracer_pid"/fdinfo/* |
+		awk 'NR == 1 { ns = $1 } /^run_time_ns/ { ns += $2 } /^run_cnt/ { runs += $2 }
+			END { printf "%.0f %.0f\n", ns, runs }'
+}
+
+# accounted 'TRACER' 'LOAD' DISPATCH: the kernel's account of the tracer's cost for each switch,
+# plus DISPATCH for each call of a program; then the calls for each switch.
+accounted() {
+	start_tracer "$1"
+	echo 1 >/proc/sys/kernel/bpf_stats_enabled
+	echo "$(tracer_time) $(eval "measure $2") $(tracer_time)" |
+		awk -v dispatch="$3" '{ print ($6 - $1 + ($7 - $2) * dispatch) / $4, ($7 - $2) / $4 }'
+	echo 0 >/proc/sys/kernel/bpf_stats_enabled
+	stop_tracer
+}
+
+accounted_cost() {
+	compare "latency: added to a switch, $1" \
+		"$(accounted 'waitscope latency' "$2" "$dispatch" | median)" \
+		runqlat "$(accounted runqlat "$2" "$dispatch" | median)" instr 0.4x 0.25x
+}
+
+# These loads switch a different number of times in each run, which would drown a difference of
+# elapsed times. The kernel's account lacks the cost of calling a program; the pipe load gives that.
 loads() {
-	switch_cost messaging 'chrt -f 1 perf bench sched messaging -t -p -g 1 -l 100' instr 0.4x 0.25x
-	switch_cost 'thread storm' 'load storm 10000' instr 0.4x 0.25x
-	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 10000 -t get" instr \
-		0.4x 0.25x
+	load='load pipe 10000 0 0'
+	dispatch=$(echo "$(added 'waitscope latency' "$load") $(accounted 'waitscope latency' "$load" 0)" |
+		awk '{ print ($1 - $2) / $3 }')
+	accounted_cost messaging 'perf bench sched messaging -t -g 4 -l 100'
+	accounted_cost 'thread storm' 'load storm 10000'
+	with_redis accounted_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 10000 -t get"
 }
 
 instructions() {
@@ -53,9 +81,9 @@ instructions() {
 native() {
 	ROUNDS=5
 	pipe_costs 'load pipe 300000 0 0' ns
-	switch_cost 'thread storm' 'taskset -c 0 load storm 50000' ns
-	switch_cost messaging 'perf bench sched messaging -t -p -g 2 -l 1000' ns
-	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 50000 -t get" ns
+	switch_cost 'thread storm' 'taskset -c 0 load storm 50000'
+	switch_cost messaging 'perf bench sched messaging -t -p -g 2 -l 1000'
+	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 50000 -t get"
 }
 
 start_up() {
