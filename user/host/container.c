@@ -9,16 +9,14 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define INITIAL_PID_NAMESPACE 0xEFFFFFFC
 #define MAX_LISTED 8
 
 /* In a container that shares the host's pids, process 1 leads to the host's files. */
 static int open_host_root(void)
 {
-	struct stat namespace, ours, hosts;
+	struct stat ours, hosts;
 
-	if (stat("/proc/self/ns/pid", &namespace) || namespace.st_ino != INITIAL_PID_NAMESPACE ||
-	    stat("/", &ours) || stat("/proc/1/root", &hosts) ||
+	if (stat("/", &ours) || stat("/proc/1/root", &hosts) ||
 	    (ours.st_dev == hosts.st_dev && ours.st_ino == hosts.st_ino))
 		return -1;
 	return open("/proc/1/root", O_PATH | O_DIRECTORY | O_CLOEXEC);
