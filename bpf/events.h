@@ -17,6 +17,14 @@ enum event_kind {
 	EVENT_RENAME,
 	EVENT_LOST,
 	NR_EVENT_KINDS,
+
+	/* Notes tell the stream what it needs to follow the events. No consumer sees them. */
+	NOTE_TASK = NR_EVENT_KINDS, /* a struct task_note follows; @state is the task's phase */
+	NOTE_COUNT,	/* the task has been switched out @value times, which is not as expected */
+	NOTE_CHECK,	/* the same count, taken at the end of the trace */
+	NOTE_GONE,	/* it has died, in a switch that is left out */
+	NOTE_THROTTLED, /* a quota caused @value microseconds of the delay that ends next */
+	NOTE_SLOW,	/* a struct slow_note follows, and then a slot for each slice */
 };
 
 /* What a switch left a task in. Recordings hold these numbers too. */
@@ -61,9 +69,28 @@ struct raw_event {
 	__s16 other_prio; /* in a switch */
 	u16 cpu;
 	u8 kind;
-	u8 state; /* enum left_state, in a switch */
+	u8 state;  /* a switch's enum left_state; in a wakeup, WOKEN_BY_INTERRUPT or 0 */
+	u32 extra; /* slots of this size that follow a note */
+};
+
+#define WOKEN_BY_INTERRUPT 1
+
+#define TASK_TRACED 1  /* a target of the trace, so that all its events are there */
+#define TASK_KERNEL 2  /* a kernel thread */
+#define TASK_EXITING 4 /* it has given up its numbers, so any earlier note knows better */
+#define TASK_CENSUS 8  /* the note dates from before the start, and its phase overrides ours */
+
+/* The phase, CPU and count say where to pick up a task that the stream has not been following. */
+struct task_note {
+	struct identity who;
+	u32 flags;
+	u32 switches;
+	u32 cpu;
 	u32 unused;
 };
 
-#define TASK_TRACED 1 /* a target of the trace, so that all its events are there */
-#define TASK_KERNEL 2 /* a kernel thread */
+/* Whoever is handed a NOTE_TASK is handed the head of one of these. */
+struct described {
+	struct raw_event head;
+	struct task_note note;
+};

@@ -25,6 +25,7 @@ struct task {
 	bool matches;		 /* traced, and -p, -t, --comm, -c and the like choose it */
 	bool kernel;
 	bool dead;
+	u32 parent_pid;	 /* of the process that forked it, if that was seen */
 	u64 migrated_ns; /* its last migration, or 0 */
 	void *data;	 /* the consumer's: task_size bytes, zeroed at first */
 };
@@ -76,10 +77,12 @@ struct stream_event {
 	struct spans in;		  /* next's wait and delay */
 	const struct stream_stack *stack; /* prev's, or NULL */
 	struct stream_holder holder;	  /* only with slower_ns */
+	u64 throttled_ns;		  /* of next's delay; only with wants_throttling */
 
 	/* The three wakeups. sched_wakeup may run on another CPU than the waker's. */
 	struct task *waker;
-	bool readied; /* it started a delay */
+	bool by_interrupt; /* known to be so: @waker only happened to be on the CPU */
+	bool readied;	   /* it started a delay */
 
 	u32 from_cpu; /* EVENT_MIGRATE */
 	u32 to_cpu;   /* and the wakeups */
@@ -102,6 +105,7 @@ struct stream_info {
 	bool has_stacks;
 	/* Only targets were traced: other tasks' switches are there only while a target waits. */
 	bool partial;
+	const struct cpu_set *recorded_cpus; /* the recorder's -C, for stream_begin(); or NULL */
 	bool foreign; /* perf's: no cgroups, births, iowait, or tasks that had no event */
 };
 
@@ -130,12 +134,20 @@ struct stream {
 	size_t task_size;
 	bool from_waking;
 	bool wants_stacks;
+	bool wants_throttling; /* live only */
 	/* Deliver the events that stream_wants() rejects too, as far as the source has them. */
 	bool unfiltered;
 	/* It prints each event: live, leave out our output's echo, and drop what comes too late. */
 	bool prints;
 	/* Deliver only losses, and switches that end a target's delay of at least this. */
 	u64 slower_ns;
+
+	/*
+	 * For the recorder: takes the live events and notes as they come, from the start on. Unless
+	 * @tap_only, they then go on to be accounted for and delivered.
+	 */
+	int (*tap)(struct stream *stream, const struct raw_event *event);
+	bool tap_only;
 
 	struct run *run;
 	struct stream_info info;
@@ -161,6 +173,10 @@ bool stream_wants(const struct stream *stream, const struct stream_event *event)
 /* Visits the living tasks. task_open_spans(&task->state, stream->now_ns) is what one has open. */
 void stream_each_task(struct stream *stream, void (*visit)(void *context, struct task *task),
 		      void *context);
+
+/* Visits those that have died and are not yet gone, whether or not their death was delivered. */
+void stream_each_dead_task(struct stream *stream, void (*visit)(void *context, struct task *task),
+			   void *context);
 
 /* As perf writes them: "sched_switch"; "R", "R+", "S", "D". */
 const char *event_kind_name(enum event_kind kind);

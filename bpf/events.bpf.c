@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Sends scheduler events to user space: all those of the targets, or only their long delays. */
+#include "states.h"
+#include "lanes.h"
+
+struct traced_thread {
+	struct thread thread;
+	struct stays stays;
+	u32 waits_on; /* the CPU, plus one */
+};
+
+INLINE void born(struct thread *t, const struct task_struct *p);
+
+#define THREAD_TYPE struct traced_thread
+#define THREAD_ADOPTED(t, p) (((struct traced_thread *)(t))->waits_on = 0)
+#define THREAD_BORN(t, p) born(t, p)
+#include "tracer.bpf.h"
+
+#include "describe.bpf.h"
+#include "stacks.bpf.h"
+
+const volatile struct events_config events_config = {};
+
+/* Set by user space, for its second roll call. */
+bool closing;
+
+/* How many targets wait for each CPU. While any does, other tasks' switches there are sent too. */
+u32 nr_waiting[MAX_CPUS];
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(struct cpu_history));
+} histories SEC(".maps");
+
+INLINE void waits_on(struct thread *t, u32 cpu_plus_one)
+{
+	struct traced_thread *traced = (struct traced_thread *)t;
+
+	if (!t || !config.target.any)
+		return;
+	if (traced->waits_on)
+		__sync_fetch_and_add(&nr_waiting[(traced->waits_on - 1) % MAX_CPUS], -1);
+	if (cpu_plus_one)
+		__sync_fetch_and_add(&nr_waiting[(cpu_plus_one - 1) % MAX_CPUS], 1);
+	traced->waits_on = cpu_plus_one;
+}
+
+/* With no targets named, the plain stream has no use for the table of threads. */
+INLINE struct thread *thread_if_needed(const struct task_struct *p)
+{
+	return config.target.any ? thread_of(p) : NULL;
+}
+
+/* To be asked after thread_if_needed(). */
+INLINE bool is_wanted(const struct task_struct *p)
+{
+	return !config.target.any || tid_is_target(p->pid) || task_was_traced(p);
+}
+
+COLD enum left_state rarer_state(const struct task_struct *p)
+{
+	u32 state = p->__state;
+
+	if (state & TASK_NOLOAD)
+		return LEFT_IDLE;
+	if (state & TASK_DEAD)
+		return LEFT_DEAD;
+	if (state & (TASK_STOPPED_BIT | TASK_TRACED_BIT | TASK_PARKED_BIT))
+		return state & TASK_PARKED_BIT	 ? LEFT_PARKED
+		       : state & TASK_TRACED_BIT ? LEFT_TRACED
+						 : LEFT_STOPPED;
+	if (state & TASK_INTERRUPTIBLE)
+		return LEFT_SLEEPING;
+	return BPF_CORE_READ_BITFIELD_PROBED((struct task_struct___states *)p, in_iowait)
+		       ? LEFT_IOWAIT
+		       : LEFT_BLOCKED;
+}
+
+INLINE enum left_state left_state(const struct task_struct *prev, bool preempt)
+{
+	if (task_stays_runnable(prev, preempt))
+		return preempt ? LEFT_PREEMPTED : LEFT_RUNNABLE;
+	return prev->__state & TASK_INTERRUPTIBLE ? LEFT_SLEEPING : rarer_state(prev);
+}
+
+INLINE void send_switch(struct lane *lane, const struct task_struct *prev,
+			const struct task_struct *next, enum left_state state, u64 stack)
+{
+	struct raw_event *event = lane_event(lane, EVENT_SWITCH, prev->pid, stack);
+
+	if (!event)
+		return;
+	event->other = next->pid;
+	event->prio = prev->prio;
+	event->other_prio = next->prio;
+	event->state = state;
+	if (events_config.stacks)
+		event->extra = stack >> 32;
+}
+
+INLINE u64 stack_if_wanted(void *ctx, const struct task_struct *prev)
+{
+	u64 id;
+
+	if (!events_config.stacks || !prev->pid || !is_wanted(prev))
+		return 0;
+	id = stack_capture(ctx, STACK_KERNEL | STACK_USER);
+	if (id == STACK_LOST)
+		lose(LOST_STACK, 1);
+	return id;
+}
+
+/* @sent: user space has seen the switch. */
+COLD void died(const struct task_struct *p, bool sent)
+{
+	struct told *entry = told_of(p->pid);
+	struct lane *lane;
+
+	thread_exited(thread_find(p, p->pid), p);
+	if (entry->task != (u64)p)
+		return;
+	entry->task = 0;
+	lane = sent ? NULL : lane_open(LANE_SCHEDULER);
+	if (lane) {
+		lane_note(lane, NOTE_GONE, p->pid, 0);
+		lane_close(lane);
+	}
+}
+
+/* Returns whether the switch is to be sent. */
+INLINE bool follow_targets(const struct task_struct *prev, const struct task_struct *next,
+			   bool runnable)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+
+	waits_on(thread_of(prev), runnable ? cpu + 1 : 0);
+	waits_on(thread_of(next), 0);
+	return is_wanted(prev) || is_wanted(next) || nr_waiting[cpu % MAX_CPUS];
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	enum left_state state = left_state(prev, preempt);
+	struct lane *lane = NULL;
+
+	if (!config.target.any || follow_targets(prev, next, left_runnable(state)))
+		lane = lane_open(LANE_SCHEDULER);
+	if (lane) {
+		introduce_at_switch(lane, prev, prev->pid, true);
+		introduce_at_switch(lane, next, next->pid, false);
+		send_switch(lane, prev, next, state, stack_if_wanted(ctx, prev));
+		lane_close(lane);
+	}
+	if (rarely(state == LEFT_DEAD))
+		died(prev, lane);
+	return 0;
+}
+
+/* An event that the current task does to @p. */
+INLINE void send_deed(struct lane *lane, enum event_kind kind, const struct task_struct *p,
+		      u32 value)
+{
+	const struct task_struct *current = bpf_get_current_task_btf();
+	u32 other = current->pid;
+	struct raw_event *event;
+
+	/* With all tasks traced, its switch-in has introduced it. */
+	if (config.target.any && other)
+		introduce(lane, current, other, false);
+	event = lane_event(lane, kind, p->pid, value);
+	if (!event)
+		return;
+	event->other = other;
+	event->prio = p->prio;
+	event->state = 0;
+}
+
+INLINE int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32 value)
+{
+	struct lane *lane = is_wanted(p) ? lane_open(LANE_SCHEDULER) : NULL;
+
+	if (lane) {
+		introduce(lane, p, p->pid, false);
+		send_deed(lane, kind, p, value);
+		lane_close(lane);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(all_waking, struct task_struct *p)
+{
+	thread_if_needed(p);
+	return send_if_wanted(EVENT_WAKING, p, task_cpu(p));
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(all_wakeup, struct task_struct *p)
+{
+	struct thread *t = thread_if_needed(p);
+
+	if (t && !p->on_cpu)
+		waits_on(t, task_cpu(p) + 1);
+	return send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
+}
+
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(all_migrate, struct task_struct *p, int cpu)
+{
+	struct thread *t = thread_if_needed(p);
+
+	if (t && ((struct traced_thread *)t)->waits_on)
+		waits_on(t, cpu + 1);
+	return send_if_wanted(EVENT_MIGRATE, p, task_cpu(p) << 16 | (u16)cpu);
+}
+
+INLINE void born(struct thread *t, const struct task_struct *p)
+{
+	struct lane *lane;
+
+	/* It may have the address and the number of one whose death went unseen. */
+	told_of(p->pid)->task = 0;
+	if (events_config.slower_ns || !is_wanted(p))
+		return;
+	waits_on(t, task_cpu(p) + 1);
+	lane = lane_open(LANE_SCHEDULER);
+	if (!lane)
+		return;
+	tell(lane, p, p->comm, false);
+	send_deed(lane, EVENT_FORK, p, 0);
+	send_deed(lane, EVENT_WAKEUP_NEW, p, task_cpu(p));
+	lane_close(lane);
+}
+
+/*
+ * These run after the base's hooks on the same events, which have settled who is a target. @comm
+ * is NULL if the task's description stands. NOTE_TASK as the @kind sends no more than that.
+ */
+INLINE int send_life_event(enum event_kind kind, const struct task_struct *p, u32 other,
+			   const char *comm)
+{
+	struct raw_event *event;
+	struct lane *lane;
+
+	if (comm)
+		forget(p);
+	/* A holder is named by its description too, so that must not wait for its next slice. */
+	if (events_config.slower_ns ? !comm : !is_wanted(p))
+		return 0;
+	lane = lane_open(LANE_PROCESS);
+	if (!lane)
+		return 0;
+	if (comm)
+		tell(lane, p, comm, false);
+	else
+		introduce(lane, p, p->pid, false);
+	event = kind == NOTE_TASK || events_config.slower_ns ? NULL
+							     : lane_event(lane, kind, p->pid, 0);
+	if (event)
+		event->other = other;
+	lane_close(lane);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(life_rename, struct task_struct *p, const char *comm)
+{
+	char name[COMM_LEN] = {};
+
+	bpf_probe_read_kernel_str(name, sizeof(name), comm);
+	return send_life_event(EVENT_RENAME, p, p->pid, name);
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(life_exec, struct task_struct *p, int old_tid)
+{
+	return send_life_event(EVENT_EXEC, p, old_tid, NULL);
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(life_exit, struct task_struct *p)
+{
+	return send_life_event(EVENT_EXIT, p, p->pid, NULL);
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(life_attach, struct cgroup *cgroup, const char *path, struct task_struct *p)
+{
+	char name[COMM_LEN] = {};
+
+	bpf_probe_read_kernel_str(name, sizeof(name), p->comm);
+	return send_life_event(NOTE_TASK, p, 0, name);
+}
+
+/* Sends the slices that reach into the stay, newest first, and returns how many. */
+COLD u32 send_slices(struct lane *lane, const struct stay *stay)
+{
+	u32 cpu = stay->cpu, sent = 0;
+	const struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
+	u64 count = history ? history->count : 0;
+
+	while (history && sent < NR_SLICES && sent < count) {
+		u64 at = (count - ++sent) % NR_SLICES;
+		struct raw_event *slot = lane_slot(lane);
+
+		if (!slot)
+			break;
+		slot->time_ns = history->slices[at].start_ns;
+		slot->task = history->slices[at].task;
+		if (slot->time_ns <= stay->from_ns)
+			break;
+	}
+	return sent;
+}
+
+INLINE void send_slow_note(struct lane *lane, const struct slow_note *slow)
+{
+	struct raw_event *note = lane_event(lane, NOTE_SLOW, 0, 0);
+
+	if (!note)
+		return;
+	lane_copy(lane, slow, SLOTS_FOR(sizeof(*slow)));
+	note->extra = SLOTS_FOR(sizeof(*slow)) + send_slices(lane, &slow->stay);
+}
+
+/* Returns whether the delay that ends now is one to send. */
+INLINE bool account_switch(const struct task_struct *prev, const struct task_struct *next,
+			   bool runnable, u64 now, struct slow_note *slow)
+{
+	struct thread *t = thread_of(prev);
+	struct stays *stays;
+
+	if (t) {
+		slow->ended = task_switch_out(&t->state, now, runnable, task_switches(prev));
+		count_losses(&slow->ended);
+	}
+	t = thread_of(next);
+	if (!t) {
+		if (thread_was_refused(next))
+			lose(LOST_NO_ROOM, 1);
+		return false;
+	}
+	if (trace_has_started())
+		t->state.edge_ns = max_u64(t->state.edge_ns, control.start_ns);
+	stays = &((struct traced_thread *)t)->stays;
+	stay_ends(stays, &t->state, bpf_get_smp_processor_id(), now);
+	slow->stay = stays->longest;
+	slow->ended = task_switch_in(&t->state, now, task_switches(next));
+	count_losses(&slow->ended);
+	return slow->ended.delay.ns >= events_config.slower_ns && on_target_cpu();
+}
+
+INLINE bool is_news(const struct task_struct *p)
+{
+	const struct told *entry = told_of(p->pid);
+
+	return p->pid && (entry->task != (u64)p || entry->css_set != (u64)p->cgroups);
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(slow_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
+	enum left_state state = left_state(prev, preempt);
+	struct slow_note slow = {};
+	u64 now = bpf_ktime_get_ns();
+	struct lane *lane = NULL;
+	bool is_slow;
+
+	if (!history)
+		return 0;
+	is_slow = account_switch(prev, next, left_runnable(state), now, &slow);
+	if (!history->count)
+		history_add(history, 0, prev->pid);
+	if (is_slow || is_news(next))
+		lane = lane_open(LANE_SCHEDULER);
+	if (lane) {
+		lane->now_ns = now;
+		if (next->pid)
+			introduce(lane, next, next->pid, false);
+		if (is_slow) {
+			if (prev->pid)
+				introduce(lane, prev, prev->pid, true);
+			send_slow_note(lane, &slow);
+			send_switch(lane, prev, next, state, 0);
+		}
+		lane_close(lane);
+	}
+	history_add(history, now, next->pid);
+	if (rarely(state == LEFT_DEAD))
+		died(prev, lane && is_slow);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(slow_wakeup, struct task_struct *p)
+{
+	thread_woken(p);
+	return 0;
+}
+
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(slow_migrate, struct task_struct *p)
+{
+	struct thread *t = thread_of(p);
+
+	if (t && task_is_queued(&t->state))
+		stay_ends(&((struct traced_thread *)t)->stays, &t->state, task_cpu(p),
+			  bpf_ktime_get_ns());
+	return 0;
+}
+
+/* Describes the targets before the start. At the end, it gives their counts of switches. */
+SEC("iter/task")
+int roll_call(struct bpf_iter__task *ctx)
+{
+	struct task_struct *p = ctx->task;
+	struct described out = {};
+	struct thread *t;
+
+	if (!p || (p->flags & PF_EXITING))
+		return 0;
+	if (config.target.any && !closing) {
+		t = thread_review(p, p->comm);
+		if (t && task_is_queued(&t->state))
+			waits_on(t, task_cpu(p) + 1);
+	}
+	/* One that is on a CPU may be the first holder. */
+	if (config.target.any && !tid_is_target(p->pid) && (closing || !p->on_cpu))
+		return 0;
+	out.head.time_ns = bpf_ktime_get_ns();
+	describe(&out, p, p->comm);
+	bpf_seq_write(ctx->meta->seq, &out, sizeof(out));
+	return 0;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * How events reach user space. Each CPU writes to two rings of slots that user space has mapped:
+ * one lane for the hooks that run with interrupts off, and one for those that an interrupt can
+ * break into. A lane thus has one writer at a time, needs no lock or copy, and is in time order.
+ */
+#pragma once
+
+#include "events.h"
+#include "stays.h"
+
+enum {
+	LANE_SCHEDULER,
+	LANE_PROCESS,
+	LANES_PER_CPU,
+};
+
+#define SLOTS_FOR(size) (((size) + sizeof(struct raw_event) - 1) / sizeof(struct raw_event))
+
+/* No hook writes more than this at a time. */
+#define LANE_BURST 256
+
+struct lane {
+	u64 head;      /* slots written */
+	u64 published; /* twice the head, plus one while a hook that has read the clock is at work
+			*/
+	u64 alarm;     /* the head at which the writer next looks at the tail */
+	u64 now_ns;    /* of the hook at work */
+	u64 lost;      /* events, since the last EVENT_LOST */
+	u64 rung_tail; /* plus one, when the doorbell was last rung */
+	u32 first;     /* slot */
+	u32 mask;
+	u32 cpu;
+	u64 tail __attribute__((aligned(64))); /* slots read; only user space writes it */
+};
+
+#define LOST_STACK LOST_TOOL
+
+/* In a lane, a switch has the halves of its stack's id in @value and @extra. */
+struct events_config {
+	u64 slower_ns; /* if set, accounting is done in the kernel, and only long delays are sent */
+	bool stacks;
+	bool throttling;
+};
+
+struct slow_note {
+	struct spans ended;
+	struct stay stay;
+};

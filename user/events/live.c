@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The live stream: drives bpf/events.bpf.c, and feeds what it sends to the stream. */
+#include "events/live.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/features.h"
+
+#include "events.skel.h"
+
+#define TICK_NS (100 * NSEC_PER_MSEC)
+#define SETTLE_NS (50 * NSEC_PER_USEC) /* for one CPU's writes to reach another */
+#define MAX_LAG_NS (500 * NSEC_PER_MSEC)
+#define LAG_CHECK_EVERY 64 /* events */
+#define PIPE_ECHOES 64	   /* for each tick: too few to grow into a storm */
+#define PRINTER_NICENESS (-10)
+
+static struct live *live_of(struct source *source)
+{
+	return container_of(source, struct stream, source)->state->live;
+}
+
+static u64 kernel_now(const struct live *live)
+{
+	return monotonic_ns() + live->clock_offset_ns;
+}
+
+static void choose_programs(struct events_bpf *skeleton, const struct tracer *tracer, bool slow)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, skeleton->obj) {
+		const char *name = bpf_program__name(program);
+
+		if (!strncmp(name, slow ? "all_" : "slow_", slow ? 4 : 5))
+			bpf_program__set_autoload(program, false);
+	}
+	bpf_program__set_autoload(skeleton->progs.life_exec, !slow);
+	bpf_program__set_autoload(skeleton->progs.life_exit, !slow);
+	bpf_program__set_autoload(skeleton->progs.life_attach, tracer->config.target.nr_cgroups);
+	bpf_program__set_autoattach(skeleton->progs.roll_call, false);
+}
+
+static int open_program(struct tracer *tracer)
+{
+	struct live *live = tracer->context;
+	const struct stream *stream = live->stream;
+	struct events_bpf *skeleton = events_bpf__open();
+
+	if (TRACER_ADOPT(tracer, skeleton))
+		return -1;
+	skeleton->rodata->events_config =
+		(struct events_config){ stream->slower_ns, stream->wants_stacks,
+					stream->wants_throttling };
+	tracer->config.from_waking = stream->from_waking && stream->slower_ns;
+	tracer->watches_new_cgroups = true;
+	tracer->nr_tallies = 1;
+	choose_programs(skeleton, tracer, stream->slower_ns);
+	bpf_map__set_max_entries(skeleton->maps.histories, stream->slower_ns ? tracer->nr_cpus : 1);
+	live->merge = merge_new(skeleton->maps.lanes, skeleton->maps.slots, tracer->nr_cpus,
+				stream->slower_ns);
+	return 0;
+}
+
+static int call_roll(struct live *live, bool closing)
+{
+	struct events_bpf *skeleton = live->tracer.skeleton;
+	struct bpf_link *link = bpf_program__attach_iter(skeleton->progs.roll_call, NULL);
+	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	AUTO_FCLOSE FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	struct described one;
+
+	skeleton->bss->closing = closing;
+	live->roll_size = live->roll_at = 0;
+	while (file && fread(&one, sizeof(one), 1, file))
+		*array_push(live->roll, live->roll_size) = one;
+	if (!file || ferror(file))
+		say("cannot list the tasks: %m");
+	bpf_link__destroy(link);
+	return file && !ferror(file) ? 0 : -1;
+}
+
+/* The kernel has done the accounting, so this fills in the switch that comes next. */
+static void take_slow_note(struct stream *stream, const struct raw_event *note)
+{
+	const struct slow_note *slow = (const void *)(note + 1);
+	size_t skipped = SLOTS_FOR(sizeof(*slow));
+
+	stream->state->event.in = slow->ended;
+	stream->state->event.holder =
+		holder_among(stream, &slow->stay, note + 1 + skipped, note->extra - skipped);
+}
+
+static int pass_on(struct stream *stream, const struct raw_event *event)
+{
+	if (stream->tap && stream->state->begun && stream->tap(stream, event))
+		return -1;
+	return stream->tap_only && stream->state->begun ? 0 : stream_take(stream, event);
+}
+
+/* Passes on the closing roll call's counts, each in its place among the events. */
+static int take_counts(struct live *live, u64 until_ns)
+{
+	for (; live->roll_at < live->roll_size; live->roll_at++) {
+		const struct described *one = &live->roll[live->roll_at];
+		struct raw_event check = { one->head.time_ns, one->head.task,
+					   .value = one->note.switches, .kind = NOTE_CHECK };
+
+		if (check.time_ns > until_ns)
+			break;
+		if (pass_on(live->stream, &check))
+			return -1;
+	}
+	return 0;
+}
+
+static int take(struct stream *stream, const struct raw_event *event)
+{
+	struct live *live = stream->state->live;
+	struct raw_event copy;
+
+	if (rarely(live->roll_at < live->roll_size) && take_counts(live, event->time_ns))
+		return -1;
+	if (live->to_terminal && !live->until_lag_check--) {
+		live->until_lag_check = LAG_CHECK_EVERY;
+		stream->state->muted |= kernel_now(live) > event->time_ns + MAX_LAG_NS;
+	}
+	if (rarely(event->kind == NOTE_SLOW)) {
+		take_slow_note(stream, event);
+		return 0;
+	}
+	if (!live->stacks || event->kind != EVENT_SWITCH)
+		return pass_on(stream, event);
+	copy = *event;
+	if (live_stack(live, (u64)event->extra << 32 | event->value, &copy.value))
+		return -1;
+	return pass_on(stream, &copy);
+}
+
+/* Passes on what happened until @until_ns, or as much as is safe, and moves the stream's time. */
+static int drain(struct live *live, u64 until_ns)
+{
+	struct stream *stream = live->stream;
+	struct stream_state *state = stream->state;
+	bool direct = stream->tap_only && state->begun && !live->stacks && !live->roll_size;
+
+	if (merge_drain(live->merge, &until_ns, direct ? stream->tap : take, stream) ||
+	    take_counts(live, until_ns))
+		return -1;
+	stream->now_ns = max_u64(stream->now_ns, until_ns);
+	state->muted = false;
+	if (state->nr_muted && stream_mark_loss(stream, &lost_slow_output, 0, state->nr_muted))
+		return -1;
+	state->nr_muted = 0;
+	return 0;
+}
+
+/* For a moment that must be reached in full: the start or the end. */
+static int drain_to(struct live *live, u64 ns)
+{
+	do {
+		usleep(SETTLE_NS / NSEC_PER_USEC);
+		if (drain(live, ns))
+			return -1;
+	} while (live->stream->now_ns < ns);
+	return 0;
+}
+
+static int pump(void *context)
+{
+	struct live *live = context;
+	struct stream *stream = live->stream;
+
+	ring_buffer__consume(live->doorbell);
+	if (drain(live, kernel_now(live) - SETTLE_NS))
+		return -1;
+	return stream->ops->flush ? stream->ops->flush(stream) : 0;
+}
+
+static int tick(void *context)
+{
+	struct live *live = context;
+
+	live->stream->state->echo_allowance = live->to_terminal ? 0 : PIPE_ECHOES;
+	return pump(live);
+}
+
+static int ignore(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
+static int attach(struct tracer *tracer)
+{
+	struct events_bpf *skeleton = tracer->skeleton;
+	struct live *live = tracer->context;
+	int error = merge_map(live->merge);
+
+	if (error)
+		return fail("cannot map the buffers for events: %s", strerror(-error));
+	live->doorbell = ring_buffer__new(bpf_map__fd(skeleton->maps.doorbell), ignore, NULL, NULL);
+	if (!live->doorbell)
+		return fail("cannot map the buffers for events: %m");
+	if (live->stream->wants_stacks && !(live->stacks = stacks_open(tracer)))
+		return -1;
+	return call_roll(live, false);
+}
+
+static void close_program(struct tracer *tracer)
+{
+	struct live *live = tracer->context;
+
+	ring_buffer__free(live->doorbell);
+	stacks_free(live->stacks);
+	merge_free(live->merge);
+	free(live->roll);
+}
+
+static const struct tracer_ops ops = {
+	.open = open_program,
+	.attach = attach,
+	.close = close_program,
+	.losses = &lost_stack,
+	.nr_losses = 1,
+};
+
+/* Printing can take a whole CPU, which at the tracer's real-time priority would stall it. */
+static void prepare_to_print(struct live *live, int own_policy)
+{
+	struct stream_state *state = live->stream->state;
+	int fd = fileno(live->stream->run->options->output.file);
+	struct stat output;
+
+	live->to_terminal = isatty(fd);
+	state->own_pid = getpid();
+	state->hides_echo =
+		live->to_terminal ||
+		(!fstat(fd, &output) && (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode)));
+	if (own_policy == SCHED_OTHER) {
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+		setpriority(PRIO_PROCESS, 0, PRINTER_NICENESS);
+	}
+}
+
+static int start(struct source *source, struct run *run)
+{
+	struct stream *stream = container_of(source, struct stream, source);
+	struct live *live = xcalloc(1, sizeof(*live));
+	int own_policy = sched_getscheduler(0);
+
+	stream_open(stream, run);
+	stream->state->live = live;
+	live->stream = stream;
+	tracer_init(&live->tracer, &ops, live);
+	if (live->tracer.source.start(&live->tracer.source, run))
+		return -1;
+	live->clock_offset_ns = tracer_now(&live->tracer) - monotonic_ns();
+	live_describe(live);
+	if (stream->prints)
+		prepare_to_print(live, own_policy);
+
+	/* What happened since the roll call brings the tasks' states up to the start. */
+	for (size_t i = 0; i < live->roll_size; i++) {
+		if (stream_take(stream, &live->roll[i].head))
+			return -1;
+	}
+	live->roll_size = 0;
+	stream->now_ns = 0;
+	if (drain_to(live, stream->info.start_ns - 1) || stream_begin(stream))
+		return -1;
+	run_watch(run, ring_buffer__epoll_fd(live->doorbell), pump, live);
+	run_every(run, TICK_NS, tick, live);
+	return 0;
+}
+
+/* The stream does its own accounting, so the tracer's losses of that kind would count twice. */
+static int ask_tracer(struct live *live, bool last)
+{
+	struct run *run = live->stream->run;
+	struct report *report = run->report, *theirs = report_after(report);
+	int result;
+
+	run->report = theirs;
+	result = live->tracer.source.snapshot(&live->tracer.source, run, last);
+	run->report = report;
+	for (size_t i = 0; i < theirs->nr_losses; i++) {
+		const struct loss_count *loss = &theirs->losses[i];
+		bool of_accounting = false;
+
+		for (size_t core = 0; core < LOST_NOTICE; core++)
+			of_accounting |= loss->kind == &core_losses[core];
+		if (!of_accounting || live->stream->slower_ns)
+			report_lose(report, loss->kind, loss->count);
+	}
+	for (size_t i = 0; i < theirs->nr_notes; i++)
+		report_note(report, "%s", theirs->notes[i]);
+	report_free(theirs);
+	return result;
+}
+
+static int finish(struct live *live)
+{
+	struct stream *stream = live->stream;
+
+	if (!stream->slower_ns && call_roll(live, true))
+		return -1;
+	if (ask_tracer(live, true) || drain_to(live, tracer_now(&live->tracer)))
+		return -1;
+	for (u32 cpu = 0; cpu < live->tracer.nr_cpus; cpu++) {
+		struct raw_event mark = { stream->now_ns, .cpu = cpu, .kind = EVENT_LOST,
+					  .value = min_u64(merge_unmarked_losses(live->merge, cpu),
+							   ~0U) };
+
+		if (mark.value && pass_on(stream, &mark))
+			return -1;
+	}
+	if (stream->state->nr_echoes)
+		report_note(
+			stream->run->report,
+			"Left out %llu event%s that this output caused; -o FILE leaves out none.",
+			stream->state->nr_echoes, plural(stream->state->nr_echoes));
+	return 0;
+}
+
+static int snapshot(struct source *source, struct run *run, bool last)
+{
+	struct live *live = live_of(source);
+
+	if (last ? finish(live)
+		 : ask_tracer(live, false) || drain_to(live, tracer_now(&live->tracer)))
+		return -1;
+	return stream_report(live->stream, last);
+}
+
+static void stop(struct source *source)
+{
+	struct stream *stream = container_of(source, struct stream, source);
+	AUTO_FREE struct live *live = stream->state ? stream->state->live : NULL;
+
+	if (live)
+		live->tracer.source.stop(&live->tracer.source);
+	stream_close(stream);
+}
+
+static void target_exited(struct source *source, struct run *run, u32 id)
+{
+	struct source *tracer = &live_of(source)->tracer.source;
+
+	tracer->target_exited(tracer, run, id);
+}
+
+const struct source live_source = { start, snapshot, stop, target_exited };
+
+bool stream_check(char **detail)
+{
+	struct stream stream = { 0 };
+	struct live live = { .stream = &stream };
+
+	tracer_init(&live.tracer, &ops, &live);
+	return tracer_check(&live.tracer, detail);
+}

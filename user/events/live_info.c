@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* What the live stream says of this machine. */
+#include <elf.h>
+#include <sys/utsname.h>
+
+#include "events/live.h"
+
+#define NOTE_ALIGN(size) (((size_t)(size) + 3) & ~(size_t)3)
+
+const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
+{
+	for (size_t i = 0; i < id->size; i++)
+		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
+	return id->size ? text : NULL;
+}
+
+static char *kernel_build_id(void)
+{
+	AUTO_FCLOSE FILE *notes = fopen("/sys/kernel/notes", "re");
+	char name[sizeof(ELF_NOTE_GNU)], text[BUILD_ID_TEXT_SIZE];
+	struct build_id id;
+	Elf64_Nhdr note;
+
+	while (notes && fread(&note, sizeof(note), 1, notes)) {
+		long next = ftell(notes) + NOTE_ALIGN(note.n_namesz) + NOTE_ALIGN(note.n_descsz);
+
+		id.size = note.n_descsz;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(name) &&
+		    note.n_descsz <= MAX_BUILD_ID && fread(name, sizeof(name), 1, notes) &&
+		    !memcmp(name, ELF_NOTE_GNU, sizeof(name)) && fread(id.bytes, id.size, 1, notes))
+			return xstrdup(build_id_text(&id, text));
+		if (fseek(notes, next, SEEK_SET))
+			break;
+	}
+	return NULL;
+}
+
+void live_describe(struct live *live)
+{
+	struct stream *stream = live->stream;
+	struct topology *topology = &stream->run->machine.topology;
+	struct utsname names;
+
+	uname(&names);
+	topology_read(topology);
+	stream->info = (struct stream_info){
+		.hostname = xstrdup(names.nodename),
+		.kernel_release = xstrdup(names.release),
+		.kernel_build_id = kernel_build_id(),
+		.subject = xstrdup(stream->run->targets.subject),
+		.nr_cpus = topology->nr_cpus,
+		.start_ns = live->tracer.control->start_ns,
+		.has_waking = true,
+		.has_wakeup = true,
+		.has_stacks = stream->wants_stacks,
+		.partial = stream->run->targets.config.any,
+	};
+}
