@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * The flight recorder. Its past is a list of segments, each a run of compressed blocks that opens
+ * with a key. A file can therefore start at any segment, and the oldest can simply be dropped.
+ */
+#include "record/flight.h"
+
+#include <time.h>
+#include <unistd.h>
+#include <utlist.h>
+
+/* To --last and to --buffer. A file may hold this share more than was asked for. */
+#define SEGMENTS 8
+
+struct segment {
+	u64 start_ns;
+	struct bytes *blocks;
+	size_t nr_blocks;
+	u64 size;
+	u64 key_size;
+	struct segment *prev, *next;
+};
+
+struct flight {
+	struct recorder *recorder;
+	struct flight_options options;
+	struct segment *segments; /* oldest first */
+	u64 size;
+	bool overflowed;
+	bool asked;
+
+	/* The file that is to come, if @due_ns is not NEVER. */
+	u64 due_ns;
+	u64 triggered_ns;
+	u64 delay_ns; /* the longest that tripped the trigger, or 0 */
+	struct identity who;
+
+	u64 written_ns; /* of the last file that the trigger led to */
+	char **files;	/* oldest first */
+	size_t nr_files;
+};
+
+struct flight *flight_new(struct recorder *recorder, const struct flight_options *options)
+{
+	struct flight *flight = xcalloc(1, sizeof(*flight));
+
+	*flight = (struct flight){ recorder, *options, .due_ns = NEVER, .triggered_ns = NEVER };
+	return flight;
+}
+
+static void drop_oldest(struct flight *flight)
+{
+	struct segment *segment = flight->segments;
+
+	DL_DELETE(flight->segments, segment);
+	flight->size -= segment->size;
+	for (size_t i = 0; i < segment->nr_blocks; i++)
+		free(segment->blocks[i].data);
+	free(segment->blocks);
+	free(segment);
+}
+
+void flight_free(struct flight *flight)
+{
+	if (!flight)
+		return;
+	while (flight->segments)
+		drop_oldest(flight);
+	for (size_t i = 0; i < flight->nr_files; i++)
+		free(flight->files[i]);
+	free(flight->files);
+	free(flight);
+}
+
+int flight_begin(struct flight *flight)
+{
+	struct segment *segment = xcalloc(1, sizeof(*segment));
+
+	segment->start_ns = flight->recorder->stream.now_ns;
+	DL_APPEND(flight->segments, segment);
+	if (recorder_write_key(flight->recorder) || encoder_flush(flight->recorder->encoder))
+		return -1;
+	segment->key_size = segment->size;
+	return 0;
+}
+
+void flight_add(struct flight *flight, struct bytes block)
+{
+	struct segment *segment = flight->segments->prev;
+
+	*array_push(segment->blocks, segment->nr_blocks) = block;
+	segment->size += block.size;
+	flight->size += block.size;
+}
+
+/* A storm of delays makes a file for each stretch of --last, not one for each delay. */
+void flight_watch(struct flight *flight, const struct stream_event *event)
+{
+	const struct flight_options *options = &flight->options;
+	u64 delay_ns = event->in.delay.ns;
+
+	if (event->kind != EVENT_SWITCH || !options->trigger_ns ||
+	    delay_ns < options->trigger_ns + event->throttled_ns || !event->next->matches)
+		return;
+	if (delay_ns > flight->delay_ns) {
+		flight->delay_ns = delay_ns;
+		flight->who = event->next->who;
+	}
+	if (flight->triggered_ns != NEVER)
+		return;
+	flight->triggered_ns = event->time_ns;
+	flight->due_ns = max_u64(event->time_ns + options->aftermath_ns,
+				 flight->written_ns ? flight->written_ns + options->last_ns : 0);
+}
+
+void flight_ask(struct flight *flight)
+{
+	flight->asked = true;
+}
+
+int flight_write(struct flight *flight, struct destination *destination, u64 *start_ns)
+{
+	const struct segment *segment;
+
+	*start_ns = flight->segments->start_ns;
+	if (destination_take(destination, recorder_opening(flight->recorder, *start_ns)))
+		return -1;
+	DL_FOREACH(flight->segments, segment) {
+		for (size_t i = 0; i < segment->nr_blocks; i++) {
+			if (destination_write(destination, segment->blocks[i]))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static char *dated_name(const struct flight *flight, u64 moment_ns)
+{
+	const struct recorder *recorder = flight->recorder;
+	u64 date_ns = moment_ns + recorder->stream.run->machine.realtime_offset_ns;
+	time_t seconds = date_ns / NSEC_PER_SEC;
+	char date[32];
+	struct tm parts;
+
+	strftime(date, sizeof(date), "%Y%m%d-%H%M%S", localtime_r(&seconds, &parts));
+	return xasprintf("%s.%s.%03llu", recorder->destination.name, date,
+			 date_ns % NSEC_PER_SEC / NSEC_PER_MSEC);
+}
+
+/* Only files of this run are ever removed. */
+static void remember_file(struct flight *flight, const char *name)
+{
+	if (flight->nr_files == flight->options.keep) {
+		unlink(flight->files[0]);
+		free(flight->files[0]);
+		memmove(flight->files, flight->files + 1, --flight->nr_files * sizeof(char *));
+	}
+	*array_push(flight->files, flight->nr_files) = xstrdup(name);
+}
+
+/* A full disk at night should not end the watch, so a failure shows only in the exit status. */
+static void write_dated_file(struct flight *flight, bool triggered)
+{
+	u64 start_ns, now_ns = flight->recorder->stream.now_ns;
+	AUTO_FREE char *name = dated_name(flight, triggered ? flight->triggered_ns : now_ns);
+	AUTO_FREE char *comm = text_printable(flight->who.comm);
+	AUTO_FREE char *reason =
+		triggered ? xasprintf("%s:%u waited %s for a CPU: ", comm, flight->who.tid,
+				      duration(flight->delay_ns).text)
+			  : NULL;
+	struct destination file;
+
+	if (destination_open(&file, name) || flight_write(flight, &file, &start_ns) ||
+	    destination_take(&file, encode_ending(now_ns, 0, 0)) || destination_commit(&file)) {
+		flight->recorder->failed = true;
+	} else {
+		remember_file(flight, name);
+		say("%swrote %s to %s (%s)", reason ?: "", duration(now_ns - start_ns).text, name,
+		    file_size(file.size).text);
+	}
+	flight->recorder->failed |= destination_close(&file) != 0;
+}
+
+static void forget_old(struct flight *flight)
+{
+	u64 from_ns = min_u64(flight->triggered_ns, flight->recorder->stream.now_ns);
+
+	while (flight->segments->next &&
+	       flight->segments->next->start_ns + flight->options.last_ns <= from_ns)
+		drop_oldest(flight);
+	while (flight->segments->next && flight->size > flight->options.buffer_size) {
+		if (!flight->overflowed)
+			say("%s holds less than %s at this rate of events: raise --buffer",
+			    file_size(flight->options.buffer_size).text,
+			    duration(flight->options.last_ns).text);
+		flight->overflowed = true;
+		drop_oldest(flight);
+	}
+}
+
+int flight_tick(struct flight *flight)
+{
+	const struct segment *latest = flight->segments->prev;
+	u64 now_ns = flight->recorder->stream.now_ns;
+	bool full = flight->size > flight->options.buffer_size;
+	/* When memory runs short, the trigger matters more than its aftermath. */
+	bool due = now_ns >= flight->due_ns || (full && flight->due_ns != NEVER);
+	bool ends = now_ns - latest->start_ns >= flight->options.last_ns / SEGMENTS ||
+		    latest->size - latest->key_size >= flight->options.buffer_size / SEGMENTS;
+
+	if ((due || ends || flight->asked) && encoder_flush(flight->recorder->encoder))
+		return -1;
+	if (due || flight->asked)
+		write_dated_file(flight, due);
+	flight->asked = false;
+	if (due) {
+		flight->written_ns = now_ns;
+		flight->due_ns = flight->triggered_ns = NEVER;
+		flight->delay_ns = 0;
+	}
+	if (ends && flight_begin(flight))
+		return -1;
+	forget_old(flight);
+	return 0;
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Writes the live stream to a recording. */
+#include "record/recorder.h"
+
+#include "events/state.h"
+#include "record/flight.h"
+
+#define FLUSH_EVERY_NS (400 * NSEC_PER_MSEC) /* so a kill loses at most half a second */
+#define TIDY_EVERY_NS (60 * NSEC_PER_SEC)
+
+struct defined {
+	u64 key[2];
+	UT_hash_handle hh;
+};
+
+static struct recorder *recorder_of(struct stream *stream)
+{
+	return container_of(stream, struct recorder, stream);
+}
+
+/* Returns whether this is the first time since the last key. */
+static bool is_new(struct recorder *recorder, bool is_stack, u64 id)
+{
+	u64 key[2] = { is_stack, id };
+	struct defined *defined;
+
+	HASH_FIND(hh, recorder->defined, key, sizeof(key), defined);
+	if (defined)
+		return false;
+	defined = xcalloc(1, sizeof(*defined));
+	memcpy(defined->key, key, sizeof(key));
+	HASH_ADD(hh, recorder->defined, key, sizeof(key), defined);
+	return true;
+}
+
+/* Writes first what the event refers to. */
+static __attribute__((noinline)) int write_with_care(struct recorder *recorder,
+						     const struct raw_event *event)
+{
+	struct stream *stream = &recorder->stream;
+
+	if (event->kind == NOTE_TASK) {
+		u64 id = ((const struct described *)event)->note.who.cgroup;
+
+		if (is_new(recorder, false, id) &&
+		    encode_cgroup(recorder->encoder, machine_cgroup(&stream->run->machine, id)))
+			return -1;
+	}
+	if (event->kind == EVENT_SWITCH && is_new(recorder, true, event->value) &&
+	    encode_stack(recorder->encoder, event->value, stack_find(stream, event->value)))
+		return -1;
+	if (event->kind == EVENT_LOST && stream->tap_only)
+		report_lose(stream->run->report, &lost_overflow, event->value);
+	return encode_event(recorder->encoder, event);
+}
+
+static int write_event(struct stream *stream, const struct raw_event *event)
+{
+	struct recorder *recorder = recorder_of(stream);
+
+	if (event->kind == EVENT_SWITCH) {
+		recorder->nr_switches++;
+		if (rarely(event->value))
+			return write_with_care(recorder, event);
+	} else if (rarely(event->kind >= EVENT_LOST)) {
+		return write_with_care(recorder, event);
+	}
+	return encode_event(recorder->encoder, event);
+}
+
+struct key {
+	struct recorder *recorder;
+	int result;
+};
+
+static void write_task(void *context, struct task *task)
+{
+	struct key *key = context;
+	struct described one = {
+		{ key->recorder->stream.now_ns, task->key, .prio = task->prio, .kind = NOTE_TASK,
+		  .state = task->state.phase },
+		{ task->who, (task->traced ? TASK_TRACED : 0) | (task->kernel ? TASK_KERNEL : 0),
+		  tracked_of(task)->switches, task->cpu },
+	};
+
+	if (!key->result && tracked_of(task)->described)
+		key->result = write_with_care(key->recorder, &one.head);
+}
+
+int recorder_write_key(struct recorder *recorder)
+{
+	struct key key = { recorder };
+
+	hash_destroy(recorder->defined, free);
+	stream_each_task(&recorder->stream, write_task, &key);
+	return key.result;
+}
+
+struct bytes recorder_opening(const struct recorder *recorder, u64 start_ns)
+{
+	const struct run *run = recorder->stream.run;
+	struct stream_info info = recorder->stream.info;
+
+	info.start_ns = start_ns;
+	info.recorded_cpus = run->options->has_cpus ? &run->options->cpus : NULL;
+	return encode_opening(&info, &run->machine);
+}
+
+static int write_block(void *context, struct bytes block)
+{
+	struct recorder *recorder = context;
+	int result = 0;
+
+	if (recorder->flight)
+		flight_add(recorder->flight, block);
+	else
+		result = destination_take(&recorder->destination, block);
+	recorder->stream.run->sink.reader_left |= recorder->destination.reader_left;
+	return result;
+}
+
+static void container_named(void *context, const struct cgroup *cgroup)
+{
+	struct recorder *recorder = context;
+
+	recorder->failed |= encode_cgroup(recorder->encoder, cgroup) != 0;
+}
+
+static int begin(struct stream *stream)
+{
+	struct recorder *recorder = recorder_of(stream);
+
+	stream->run->machine.container_named = container_named;
+	stream->run->machine.container_named_context = recorder;
+	recorder->flushed_ns = recorder->tidied_ns = stream->now_ns;
+	if (recorder->flight)
+		return flight_begin(recorder->flight);
+	if (write_block(recorder, recorder_opening(recorder, stream->now_ns)))
+		return -1;
+	return recorder_write_key(recorder) ?: encoder_flush(recorder->encoder);
+}
+
+static int watch(struct stream *stream, const struct stream_event *event)
+{
+	if (recorder_of(stream)->flight)
+		flight_watch(recorder_of(stream)->flight, event);
+	return 0;
+}
+
+static int flush(struct stream *stream)
+{
+	struct recorder *recorder = recorder_of(stream);
+
+	/* Cgroups come and go all night. */
+	if (stream->now_ns - recorder->tidied_ns > TIDY_EVERY_NS) {
+		machine_expire_cgroups(&stream->run->machine, recorder->tidied_ns);
+		hash_destroy(recorder->defined, free);
+		recorder->tidied_ns = stream->now_ns;
+	}
+	if (recorder->flight)
+		return flight_tick(recorder->flight);
+	/* By now the workload has started, so a mistyped command has replaced nothing. */
+	if (destination_commit(&recorder->destination))
+		return -1;
+	if (recorder->destination.path && stream->now_ns - recorder->flushed_ns < FLUSH_EVERY_NS)
+		return 0;
+	recorder->flushed_ns = stream->now_ns;
+	return encoder_flush(recorder->encoder);
+}
+
+struct short_text file_size(u64 bytes)
+{
+	struct short_text size;
+
+	snprintf(size.text, sizeof(size.text), "%.1f %s", bytes / (bytes < 999950 ? 1e3 : 1e6),
+		 bytes < 999950 ? "kB" : "MB");
+	return size;
+}
+
+static u64 lost_to(const struct report *report, const char *cause)
+{
+	for (size_t i = 0; i < report->nr_losses; i++) {
+		if (!strcmp(report->losses[i].kind->key, cause))
+			return report->losses[i].count;
+	}
+	return 0;
+}
+
+static int conclude(struct run *run, struct report **finished, bool last)
+{
+	struct recorder *recorder = run->tool->context;
+	struct destination *destination = &recorder->destination;
+	const struct report *report = *finished;
+	u64 start_ns = report->start_ns;
+
+	if (encoder_flush(recorder->encoder) ||
+	    (recorder->flight && flight_write(recorder->flight, destination, &start_ns)) ||
+	    destination_take(destination, encode_ending(report->end_ns, lost_to(report, "stack"),
+							lost_to(report, "recursion"))) ||
+	    destination_commit(destination)) {
+		run->sink.reader_left |= destination->reader_left;
+		return -1;
+	}
+	if (recorder->flight)
+		say("wrote the last %s to %s (%s)", duration(report->end_ns - start_ns).text,
+		    destination->name, file_size(destination->size).text);
+	else
+		say("wrote %llu switch%s in %s to %s (%s)", recorder->nr_switches,
+		    recorder->nr_switches == 1 ? "" : "es",
+		    duration(report->end_ns - start_ns).text, destination->name,
+		    file_size(destination->size).text);
+	print_notes(&run->options->output, report, stderr);
+	return destination_close(destination) || recorder->failed ? -1 : 0;
+}
+
+static bool on_signal(struct run *run, int number)
+{
+	struct recorder *recorder = run->tool->context;
+
+	if (number != SIGUSR2)
+		return false;
+	if (recorder->flight && recorder->destination.path)
+		flight_ask(recorder->flight);
+	else
+		say("SIGUSR2 does nothing without --last and a file to write to");
+	return true;
+}
+
+int record(const char *path, bool stacks, const struct flight_options *flight,
+	   struct options *options)
+{
+	static const struct stream_ops ops = { begin, watch, flush };
+	static const struct schema schema = { .tool = "record" };
+	struct recorder recorder = { 0 };
+	struct tool tool = { &schema,
+			     &recorder.stream.source,
+			     &recorder,
+			     .present = conclude,
+			     .signal = on_signal,
+			     .data_on_stdout = !strcmp(path, "-") };
+	int status = options->command ? EXIT_OUR_FAILURE : EXIT_FAILURE;
+
+	stream_init(&recorder.stream, &ops, &recorder, options);
+	recorder.stream.tap = write_event;
+	recorder.stream.tap_only = !flight->last_ns;
+	recorder.stream.wants_stacks = stacks;
+	recorder.stream.wants_throttling = flight->ignore_quota;
+	recorder.encoder = encoder_new(write_block, &recorder);
+	recorder.flight = flight->last_ns ? flight_new(&recorder, flight) : NULL;
+	if (destination_open(&recorder.destination, path))
+		options_free(options);
+	else if (flight->trigger_ns && !recorder.destination.path)
+		usage_error("--trigger writes a file each time, so -o must name a regular one");
+	else
+		status = run_tool(&tool, options);
+	destination_close(&recorder.destination);
+	flight_free(recorder.flight);
+	encoder_free(recorder.encoder);
+	hash_destroy(recorder.defined, free);
+	return status;
+}
