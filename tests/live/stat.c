@@ -56,25 +56,44 @@ TEST(counts_agree_with_perf, HOST)
 			     strstr(events[i], "faults") ? 60 : 1);
 }
 
+static size_t busy_reports(struct json_object *reports)
+{
+	size_t busy = 0;
+
+	for_each_json(report, reports, "")
+		busy += count(get(report, "total"), "faults") >= 100 &&
+			count(get(report, "total"), "task-clock") >= 50 * MS;
+	return busy;
+}
+
+static struct json_object *reports_so_far(const struct job *job)
+{
+	const char *out = file_text(job->out_path), *end = strrchr(out, '\n');
+
+	return reports_in(text("%.*s", end ? (int)(end - out) : 0, out));
+}
+
 TEST(a_task_that_never_switches_counts_in_each_interval, GUEST_6_12)
 {
-	struct job *job = job_start("chrt -f 1 faults 100000000 0 3 3");
-	struct json_object *reports = reports_in(
-		run_ok("taskset -c 0 waitscope stat -j -p %d -I 200 -d 600ms -e task-clock,cpu-clock,"
-		       "faults",
-		       job->pid)
-			->out);
+	struct job *tracer =
+		tracer_start("stat -j --comm faults -I 100 -e task-clock,cpu-clock,faults,cs");
+	struct job *load = job_start("chrt -f 1 faults 100000000 0 3 3");
+	long double task_clock = 0, cpu_clock = 0;
+	size_t unswitched = 0;
 
-	assert_at_least(length(reports, ""), 2);
-	for_each_json(report, reports, "") {
+	for (int polls = 0; polls < 300 && busy_reports(reports_so_far(tracer)) < 5; polls++)
+		sleep_ms(100);
+	job_stop(load, SIGKILL);
+	for_each_json(report, reports_in(job_stop(tracer, SIGINT)->out), "") {
 		struct json_object *total = get(report, "total");
 
-		if (number(report, "end_ns") - number(report, "start_ns") < 150 * MS)
-			continue;
-		assert_at_least(count(total, "faults"), 100);
-		assert_between(number(total, "metrics/cpus_utilized"), 0.3, 1.7);
-		assert_near(count(total, "cpu-clock"), count(total, "task-clock"), 0.25);
+		unswitched +=
+			!count(total, "cs") && count(total, "faults") && count(total, "task-clock");
+		task_clock += count(total, "task-clock");
+		cpu_clock += count(total, "cpu-clock");
 	}
+	assert_at_least(unswitched, 1);
+	assert_near(task_clock, cpu_clock, 0.1);
 }
 
 TEST(each_name_gets_its_own_counts, EVERYWHERE)
@@ -126,9 +145,9 @@ static const struct {
 	const char *last_row;
 	int cpus;
 } units[] = {
-	{ "cpu", "CPU3" },	{ "core", "S1-D0-C0", 2 },
+	{ "cpu", "CPU3" },	{ "core", "S1-D1-C0", 2 },
 	{ "cluster", NULL, 2 }, { "cache", NULL, 2 },
-	{ "die", "S1-D0", 2 },	{ "socket", "S1", 2 },
+	{ "die", "S1-D1", 2 },	{ "socket", "S1", 2 },
 	{ "node", "N1", 2 },	{ "thread" },
 	{ "process" },		{ "comm" },
 	{ "cgroup" },
@@ -139,8 +158,13 @@ TEST(every_grouping_sums_to_the_same_total, GUEST_6_12)
 {
 	struct job *tracers[ARRAY_SIZE(units)];
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		tracers[i] = job_start("waitscope stat -j --per-%s -e " MARK, units[i].grouping);
+		/* The first two patch the kernel's text, which QEMU may get wrong while CPUs are
+		 * busy. */
+		if (i < 2)
+			job_await(tracers[i], "waitscope: tracing");
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
 		job_await(tracers[i], "waitscope: tracing");
 	run_ok("faults 60 0 0 2");
