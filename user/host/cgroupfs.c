@@ -83,6 +83,16 @@ void hierarchy_of_controller(const char *controller, struct hierarchy *hierarchy
 		find_mount(is_v2, NULL, hierarchy);
 }
 
+static bool has_id(const struct mntent *mount, const void *id)
+{
+	return hierarchy_id_of(mount) == *(const int *)id;
+}
+
+void hierarchy_of_id(u32 id, struct hierarchy *hierarchy)
+{
+	find_mount(has_id, &id, hierarchy);
+}
+
 void hierarchy_free(struct hierarchy *hierarchy)
 {
 	free(hierarchy->mount);

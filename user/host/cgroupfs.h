@@ -12,6 +12,9 @@ struct hierarchy {
 /* The hierarchy that has @controller, such as "cpu": a v1 one if there is one, else v2. */
 void hierarchy_of_controller(const char *controller, struct hierarchy *hierarchy);
 
+/* Likewise, by the kernel's id. */
+void hierarchy_of_id(u32 id, struct hierarchy *hierarchy);
+
 void hierarchy_free(struct hierarchy *hierarchy);
 
 /*

@@ -17,7 +17,7 @@
 #define LAST_SWITCH_POLLS 50
 #define LAST_SWITCH_POLL_US 200
 
-static const struct loss_kind lost_recursion = {
+const struct loss_kind lost_recursion = {
 	"recursion", "events that the kernel skipped, as their program was running already"
 };
 

@@ -70,6 +70,9 @@ struct tracer {
 	bool drain_wanted;
 };
 
+/* For a tool that loads more programs than its skeleton has, and counts their misses. */
+extern const struct loss_kind lost_recursion;
+
 void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context);
 
 /* @opened is what NAME_bpf__open() returned. Is -1, after a message, if that is NULL. */
