@@ -13,13 +13,15 @@ TRIPLET := $(shell $(CC) -print-multiarch 2>/dev/null)
 BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes $(if $(CI)$(WERROR),-Werror)
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro,-z,now
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -Ibpf -isystem $(B)/gen \
 	$(WARNINGS) -Wmissing-prototypes -Wno-missing-field-initializers
 BPF_FLAGS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ibpf -Ivmlinux \
 	-idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS) -Wno-sign-compare
 LIBS := -lbpf -lelf -ljson-c -levent_core -lunistring -lm
+STATIC_LIBS := -lz
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 USER_SOURCES := $(wildcard user/*.c user/*/*.c user/*/*/*.c)
@@ -55,6 +57,8 @@ $(B)/gen/%.skel.h: $(B)/bpf/%.bpf.o
 	@mkdir -p $(@D)
 	$(call say,SKEL)$(BPFTOOL) gen object $(<:.o=.linked.o) $< && \
 		$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $*_bpf >$@
+	@# The analyzer takes libbpf, being a system library, not to free what it is given.
+	@sed -i 's|^\treturn err;$$|& /* NOLINT(clang-analyzer-unix.Malloc) */|' $@
 
 $(B)/user/%.o: user/%.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)

@@ -153,7 +153,7 @@ INLINE void thread_update(struct thread *t, const struct task_struct *p, const s
 	if (p->flags & PF_EXITING)
 		return;
 	if (t->who.comm_words[0] == who->comm_words[0] && t->who.cgroup == who->cgroup &&
-	    t->who.comm_words[1] == who->comm_words[1] && t->who.tid == who->tid)
+	    t->who.comm_words[1] == who->comm_words[1] && t->who.born_ns == who->born_ns)
 		return;
 	t->who = *who;
 	t->kernel_tid = p->pid;

@@ -7,13 +7,12 @@
 /* The kernel's counters that loads printed, from the first on. */
 static inline struct json_object *counters_in(const char *output)
 {
-	char *lines = text("%s", output), *end = lines;
+	const char *lines = "";
 
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = text("%s", output), *line; (line = strsep(&rest, "\n"));) {
 		if (*line == '{')
-			end = stpcpy(stpcpy(end, text("%s", line)), rest ? "\n" : "");
+			lines = text("%s%s\n", lines, line);
 	}
-	*end = '\0';
 	return reports_in(lines);
 }
 

@@ -119,9 +119,10 @@ TEST(rows_follow_the_cpu_controller_inside_a_v2_cgroup, HOST)
 {
 	struct test_cgroup outer = cgroup_of("", "outer");
 	struct job *tracer = tracer_start("latency -j --per-cgroup --comm inner -c %s", outer.dir);
-	struct test_cgroup one = cpu_cgroup("outer"), two;
+	struct test_cgroup one, two;
 	struct json_object *report;
 
+	cpu_cgroup("outer");
 	one = cpu_cgroup("outer/one");
 	two = cpu_cgroup("outer/two");
 	run_ok("%s", one.v1 ? inside(outer, inside(one, "load -n inner cycle 9"))

@@ -26,14 +26,15 @@ static void *spinner(void *unused)
 
 static void spin(void)
 {
-	pthread_t threads[third > 0 ? third : 1];
+	pthread_t threads[64];
+	long others = 0;
 
 	pin_to(second);
-	for (long i = 1; i < third; i++)
-		threads[i] = start_thread(spinner, NULL);
+	while (others + 1 < third && others < (long)ARRAY_SIZE(threads))
+		threads[others++] = start_thread(spinner, NULL);
 	spinner(NULL);
-	for (long i = 1; i < third; i++)
-		pthread_join(threads[i], NULL);
+	while (others)
+		pthread_join(threads[--others], NULL);
 }
 
 static void cycle(void)

@@ -2,7 +2,7 @@
 # The linters, over all code, tests included. clang-tidy runs again only on what has changed.
 
 C_FILES = $(shell find bpf vmlinux user tests tools -name '*.[ch]' -o -name '*.cc')
-SCRIPTS = $(shell grep -rlE '^(\#!/bin/(busybox )?(ba)?sh|\# shellcheck shell=)' .ci tools tests)
+SCRIPTS = $(shell grep -rlE '^(\#!/bin/(busybox )?(ba)?sh|\# shellcheck shell=)' .ci contrib tools tests)
 TIDIED = $(patsubst %.c,$(B)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY = clang-tidy --quiet $< -- $1 2>$@.log || { cat $@.log; false; }
 

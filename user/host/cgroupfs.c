@@ -25,7 +25,8 @@ static int hierarchy_id_of(const struct mntent *mount)
 	if (strcmp(mount->mnt_type, "cgroup") != 0)
 		return -1;
 	/* Lines of ID:CONTROLLER,..:PATH */
-	rest = lines = read_text("/proc/self/cgroup");
+	lines = read_text("/proc/self/cgroup");
+	rest = lines;
 	while ((line = strsep(&rest, "\n"))) {
 		const char *id = strsep(&line, ":");
 		const char *controller = strsep(&line, ",:");

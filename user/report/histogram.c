@@ -2,6 +2,8 @@
 /* Histograms as text. */
 #include "report/histogram.h"
 
+#include <math.h>
+
 #include "report/grid.h"
 
 static const char full_bar[] = "##################################################";
@@ -51,7 +53,7 @@ void print_bars(const struct output *output, const char *heading, const struct b
 	for (size_t i = 0; i < count; i++)
 		heaviest = max_u64(heaviest, weight(&bars[i], style));
 	for (const struct bar *bar = bars; bar < bars + count; bar++) {
-		int length = (double)weight(bar, style) / heaviest * BAR_WIDTH + 0.5;
+		int length = lround((double)weight(bar, style) / heaviest * BAR_WIDTH);
 
 		if (!bar->count && style.hide_empty)
 			continue;

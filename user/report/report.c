@@ -109,6 +109,7 @@ static struct row *find_or_add(struct report *report, const struct group_key *gr
 	u64 key[KEY_WORDS + length / sizeof(u64) + 1];
 	struct row *row = report->last_row;
 
+	memset(key, 0, sizeof(key));
 	key[KEY_NUMBER_0] = group->other ? 0 : group->numbers[0];
 	key[KEY_NUMBER_1] = group->other ? 0 : group->numbers[1];
 	key[KEY_ITEM] = item;

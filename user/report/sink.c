@@ -24,10 +24,10 @@ int sink_open(struct sink *sink, struct output *output, const char *path)
 	*sink = (struct sink){ output, path && strcmp(path, "-") != 0 ? path : NULL };
 	output->file = stdout;
 	if (sink->path) {
-		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		fd = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		sink->created = fd >= 0;
 		if (fd < 0 && errno == EEXIST)
-			fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+			fd = open(sink->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 		output->file = fd < 0 ? NULL : fdopen(fd, "w");
 		if (!output->file)
 			return cannot_write(sink);

@@ -56,4 +56,4 @@ static inline void fclose_indirect(FILE **file)
 
 /* Visits a uthash table in the order of insertion. The body must not delete from it. */
 #define for_each_entry(entry, table) \
-	for (__typeof__(&*(table)) entry = (table); (entry); (entry) = (entry)->hh.next)
+	for (__typeof__ (&*(table))(entry) = (table); (entry); (entry) = (entry)->hh.next)
