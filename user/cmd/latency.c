@@ -2,6 +2,7 @@
 /* waitscope latency: scheduling delay, wait and run time. */
 #include "command.h"
 #include "host/quota.h"
+#include "latency/recorded.h"
 #include "latency/view.h"
 #include "trace/tracer.h"
 
@@ -15,6 +16,7 @@ struct latency {
 	struct latency_config config;
 	bool from_waking;
 	struct tracer tracer;
+	struct recorded_latency recorded;
 	struct quota_watch *quotas;
 	u64 nr_throttled; /* cgroups, in this report */
 };
@@ -81,7 +83,7 @@ static const struct argp argp = {
 	"  waitscope latency -p 1234 --per-thread -I 1s  one process's threads, every second\n"
 	"  waitscope latency --per-cgroup -d 10 --json   the whole machine by cgroup, for a script\n"
 	"  waitscope latency -d 10 --weight time         where the waiting time went",
-	(const struct argp_child[]){ REPORT_CHILDREN, { 0 } },
+	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { 0 } },
 };
 
 static struct latency_config config_for(u32 hists)
@@ -181,13 +183,19 @@ static int run_latency(int argc, char **argv)
 	struct latency latency = { .options.schema = &latency_schema };
 	struct tool tool = { &latency_schema, &latency.tracer.source, &latency,
 			     .print_text = print_text };
+	int status;
 
 	options_parse(&argp, argc, argv, &latency, &latency.options);
 	if (!latency.view.hists)
 		latency.view.hists = 1 << HIST_DELAY;
 	latency.config = config_for(latency.view.hists);
 	tracer_init(&latency.tracer, &ops, &latency);
-	return run_tool(&tool, &latency.options);
+	if (latency.options.input_path)
+		tool.source = recorded_latency_init(&latency.recorded, &latency.config,
+						    latency.from_waking, &latency.options);
+	status = run_tool(&tool, &latency.options);
+	recorded_latency_free(&latency.recorded);
+	return status;
 }
 
 static bool check_latency(char **detail)
