@@ -120,6 +120,19 @@ TEST(each_name_gets_its_own_counts, EVERYWHERE)
 	}
 }
 
+/* No guest has a core PMU, but this one is read as those are: with its times on 6.1 only. */
+TEST(an_event_of_a_pmu_is_shared_out_too, GUESTS)
+{
+	struct json_object *report = report_of(
+		run("waitscope stat -j --per-comm -e task-clock,msr/tsc,name=tsc/ -- sh -c "
+		    "'load -n short spin 100; load -n long spin 300; true'"));
+	struct json_object *rows[] = { row_named(report, "short"), row_named(report, "long") };
+
+	assert_near(number(rows[1], "counters/tsc/running_ns"), count(rows[1], "task-clock"), 0.25);
+	assert_near(count(rows[0], "tsc") / count(rows[0], "task-clock"),
+		    count(rows[1], "tsc") / count(rows[1], "task-clock"), 0.25);
+}
+
 static int perf_descriptors(pid_t pid)
 {
 	return strtol(run_ok("ls -l /proc/%d/fd | grep -c perf_event", pid)->out, NULL, 10);
