@@ -1,0 +1,455 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The time from a function's entry to its return, tallied in the kernel. */
+#define TALLY_TYPE struct func_tally
+#define THREAD_CENSUS(t, task) take_stock((struct func_thread *)(t), task)
+
+#include "calls.bpf.h"
+#include "probes.h"
+
+const volatile struct func_config func_config = {};
+
+INLINE bool has_kretprobes_pending(const struct task_struct___probes *p)
+{
+	if (bpf_core_field_exists(p->rethooks))
+		return p->rethooks.first;
+	return !bpf_core_field_exists(p->kretprobe_instances) || p->kretprobe_instances.first;
+}
+
+INLINE void take_stock(struct func_thread *t, const struct task_struct *p)
+{
+	u64 now = bpf_ktime_get_ns();
+
+	if (!t)
+		return;
+	if (!has_kretprobes_pending((const void *)p))
+		t->unhooked_ns = now;
+	/* Nothing then follows the thread's state, and the census must not take that amiss. */
+	if (!func_config.split)
+		t->thread.state.since_ns = NEVER / 2;
+}
+
+#include "tracer.bpf.h"
+
+#include "stacks.bpf.h"
+
+/* The loader gives these programs their type, and loads a copy whenever it needs one. */
+#define TEMPLATE SEC(TEMPLATE_SECTION)
+
+#define THREAD_HOLD_WAYS 4
+
+/* Tracepoints have no place on the stack, so they all get this one. */
+#define EVENT_STACK_POINTER 8
+
+/* By CPU. Every idle task has pid 0, so the table of threads has none of them. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, u32);
+	__type(value, struct func_thread);
+} idle_threads SEC(".maps");
+
+/* By CPU and function. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, u32);
+	__type(value, struct cpu_hold);
+} cpu_holds SEC(".maps");
+
+/* A cache, by thread and function, of tallies' numbers. The tally itself says whose it is. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, u32);
+	__type(value, u64[THREAD_HOLD_WAYS]);
+} thread_holds SEC(".maps");
+
+INLINE struct func_thread *idle_thread(const struct task_struct *p)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+	struct func_thread *t = bpf_map_lookup_elem(&idle_threads, &cpu);
+
+	if (t && rarely(!t->thread.task)) {
+		identity_set_comm(&t->thread.who, p->comm);
+		t->thread.who.cgroup = task_cgroup(p);
+		/* They share all other numbers. */
+		t->thread.who.born_ns = cpu;
+		t->thread.task = (u64)p;
+	}
+	return t;
+}
+
+/* NULL if it is no target, or found no room. */
+INLINE struct func_thread *func_thread_of(const struct task_struct *p)
+{
+	u32 tid = p->pid;
+
+	if (!config.target.any && rarely(!tid))
+		return idle_thread(p);
+	/* All other changes have hooks, and leaving this out makes each program quick to load. */
+	if (func_config.follows_cgroups)
+		return (struct func_thread *)thread_of(p);
+	if (config.target.any && !tid_is_target(tid))
+		return NULL;
+	return (struct func_thread *)thread_find(p, tid);
+}
+
+INLINE bool tally_belongs_to(const struct func_tally *tally, const struct thread *t, u32 function,
+			     u32 cpu)
+{
+	const struct identity *a = &tally->head.who, *b = &t->who;
+
+	return tally->owner == t->task && tally->head.item == function &&
+	       a->born_ns == b->born_ns && a->cgroup == b->cgroup && a->tid == b->tid &&
+	       a->comm_words[0] == b->comm_words[0] && a->comm_words[1] == b->comm_words[1] &&
+	       (!config.tally_by_cpu || tally->head.cpu == cpu);
+}
+
+INLINE struct func_tally *tally_for_thread(const struct thread *t, u32 function, u32 cpu)
+{
+	u32 key =
+		((t->task + function) * 0x9e3779b97f4a7c15ULL >> 32) & func_config.thread_hold_mask;
+	u64 *ways = bpf_map_lookup_elem(&thread_holds, &key), *lapsed = ways;
+	struct func_tally *tally;
+	struct tally_ref ref;
+
+	if (!ways)
+		return NULL;
+	for (u32 way = 0; way < THREAD_HOLD_WAYS; way++) {
+		u64 seq = *(volatile u64 *)&ways[way];
+
+		if (seq < control.floor) {
+			lapsed = &ways[way];
+			continue;
+		}
+		tally = (struct func_tally *)tally_at(seq % config.nr_tallies);
+		if (tally && tally_belongs_to(tally, t, function, cpu))
+			return tally;
+	}
+	tally = (struct func_tally *)tally_claim(&ref, config.nr_tallies / 4);
+	if (!tally)
+		return NULL;
+	tally->head = (struct tally){ t->who, cpu, .item = function };
+	tally->owner = t->task;
+	*lapsed = ref.seq;
+	return tally;
+}
+
+INLINE struct func_tally *tally_for_cpu(struct cpu_hold *hold, u32 function, u32 cpu)
+{
+	struct tally *tally;
+
+	if (usually(tally_is_held(&hold->ref)))
+		return (struct func_tally *)tally_at(hold->ref.index);
+	tally = tally_claim(&hold->ref, config.spare_tallies / 4);
+	if (tally) {
+		tally->cpu = cpu;
+		tally->flags = TALLY_CPU;
+		tally->item = function;
+	}
+	return (struct func_tally *)tally;
+}
+
+/* @call holds differences by now. Returns whether the tally is full. */
+INLINE bool tally_add(struct func_tally *tally, const struct call *call, u64 now)
+{
+	u64 ns = now - call->start_ns, bucket;
+	bool full;
+
+	if (rarely(call->start_ns < control.start_ns)) {
+		tally->cut_count++;
+		tally->cut_ns += now - control.start_ns;
+		return false;
+	}
+	moments_add(&tally->latency, ns);
+	if (func_config.split) {
+		tally->off_cpu.wait_ns += call->off_cpu.wait_ns;
+		tally->off_cpu.delay_ns += call->off_cpu.delay_ns;
+	}
+	full = hist_add(&tally->hist, ns);
+	if (!func_config.linear.width_ns)
+		return full;
+	bucket = linear_bucket(&func_config.linear, ns);
+	barrier_var(bucket);
+	return (bucket < HIST_BUCKETS && ++tally->linear[0].counts[bucket] == 0xffff) || full;
+}
+
+INLINE void record(struct func_thread *t, const struct call *call, u32 function, u64 now,
+		   enum side side)
+{
+	u32 cpu = bpf_get_smp_processor_id(), key = cpu * func_config.holds_per_cpu + function;
+	struct cpu_hold *hold = bpf_map_lookup_elem(&cpu_holds, &key);
+	struct func_tally *tally = NULL;
+	bool taken;
+
+	if (!hold)
+		return;
+	/* A program can be preempted by another for the same function, which then keeps off. */
+	taken = __sync_fetch_and_add(&hold->busy, 1);
+	if (usually(now >= control.start_ns && !trace_has_ended())) {
+		if (func_config.by_thread || (side == SIDE_USER && rarely(taken)))
+			tally = tally_for_thread(&t->thread, function, cpu);
+		if (tally) {
+			if (tally_add(tally, call, now))
+				tally->owner = 0;
+		} else if (!taken && (tally = tally_for_cpu(hold, function, cpu))) {
+			if (tally_add(tally, call, now))
+				tally_release(&hold->ref);
+		} else {
+			lose(LOST_TALLY, 1);
+		}
+	}
+	__sync_fetch_and_add(&hold->busy, -1);
+}
+
+INLINE void report_slow_call(void *ctx, const struct func_thread *t, const struct call *call,
+			     u32 function, u64 now, enum side side)
+{
+	struct slow_call *slow;
+	struct notice *notice;
+	u64 stack = STACK_LOST;
+
+	/* First, so that the stack is there when the notice is read. */
+	if (func_config.stacks) {
+		stack = stack_capture(ctx, STACK_USER | (side == SIDE_KERNEL ? STACK_KERNEL : 0));
+		lose(LOST_STACK, stack == STACK_LOST);
+	}
+	notice = bpf_ringbuf_reserve(&notices, sizeof(*notice) + sizeof(*slow), 0);
+	if (!notice) {
+		lose(LOST_SLOW_CALL, 1);
+		return;
+	}
+	*notice = (struct notice){ NOTICE_SLOW_CALL, now };
+	slow = (struct slow_call *)(notice + 1);
+	slow->who = t->thread.who;
+	slow->ns = now - call->start_ns;
+	slow->off_cpu = call->off_cpu;
+	slow->stack = stack;
+	slow->function = function;
+	slow->cpu = bpf_get_smp_processor_id();
+	bpf_ringbuf_submit(notice, 0);
+}
+
+/* After a tail call the return address is already the kernel's, and an equal id is no orphan. */
+COLD bool return_is_hooked(const struct probe_regs *regs)
+{
+	struct mm_struct___probes *mm = (void *)bpf_get_current_task_btf()->mm;
+	u64 address = 0;
+
+#ifdef __TARGET_ARCH_arm64
+	address = regs->link;
+#else
+	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
+#endif
+	return address && address == BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
+}
+
+INLINE int enter(void *ctx, enum side side, u64 id)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+	struct func_thread *t = func_thread_of(p);
+	struct call *call;
+
+	if (!t) {
+		if (rarely(thread_was_refused(p)))
+			lose(LOST_NO_ROOM, 1);
+		return 0;
+	}
+	if (rarely(trace_has_ended()))
+		return 0;
+	call = calls_top(t, side);
+	if (call && rarely(call_is_within(side, call->id, id))) {
+		if (side == SIDE_USER && return_is_hooked(ctx))
+			calls_unwind(t, side, id);
+		else if (calls_surface(t, side, id))
+			calls_abandon_top(t, side, 0);
+	}
+	call = calls_push(t, side);
+	if (rarely(!call))
+		return lose(LOST_DEPTH, 1);
+	if (func_config.split)
+		call->off_cpu = t->off_cpu;
+	call->start_ns = bpf_ktime_get_ns();
+	barrier();
+	call->id = id;
+	return 0;
+}
+
+/* @shared: it is no loss if this return ends no call. */
+INLINE int leave(void *ctx, enum side side, u64 id, bool shared)
+{
+	struct func_thread *t = func_thread_of(bpf_get_current_task_btf());
+	struct call *top, call = { 0 };
+	u64 now;
+
+	/* After the end, the calls that are left are the unfinished ones. */
+	if (!t || rarely(trace_has_ended()))
+		return 0;
+	now = bpf_ktime_get_ns();
+	top = calls_top(t, side);
+	if (rarely(!top || top->id != id)) {
+		/* A call that was too deep has been counted at its entry. */
+		if (!calls_surface(t, side, id))
+			return lose(LOST_ENTRY,
+				    !shared && stack_of(t, side)->depth < MAX_CALL_DEPTH);
+		top = calls_top(t, side);
+		if (!top)
+			return 0;
+	}
+	call.start_ns = top->start_ns;
+	if (func_config.split) {
+		call.off_cpu.wait_ns = t->off_cpu.wait_ns - top->off_cpu.wait_ns;
+		call.off_cpu.delay_ns = t->off_cpu.delay_ns - top->off_cpu.delay_ns;
+	}
+	calls_pop(t, side, top);
+	if (!on_target_cpu())
+		return 0;
+	if (rarely(now < call.start_ns))
+		return lose(LOST_CLOCK, 1);
+	record(t, &call, call_function(id), now, side);
+	if (func_config.slower_ns && now - call.start_ns > func_config.slower_ns &&
+	    now >= control.start_ns)
+		report_slow_call(ctx, t, &call, call_function(id), now, side);
+	return 0;
+}
+
+/*
+ * A trampoline hands fentry and fexit the same context, which is on the stack. Half of a pointer
+ * is a number to the verifier, and half is enough to tell kernel stacks apart.
+ */
+INLINE u64 trampoline_call_id(void *ctx)
+{
+	u64 function;
+	u32 address;
+
+	__asm__ volatile("%0 = %1 ll" : "=r"(function) : "i"(FUNCTION_PLACEHOLDER));
+	__asm__ volatile("%0 = %1" : "=w"(address) : "w"((u32)(u64)ctx));
+	return call_id(address, function);
+}
+
+TEMPLATE
+int trampoline_entry(void *ctx)
+{
+	return enter(ctx, SIDE_KERNEL, trampoline_call_id(ctx));
+}
+
+TEMPLATE
+int trampoline_return(void *ctx)
+{
+	return leave(ctx, SIDE_KERNEL, trampoline_call_id(ctx), false);
+}
+
+INLINE u64 kernel_call_id(struct probe_regs *regs, u64 popped)
+{
+	return call_id((u32)(regs->sp - popped), bpf_get_attach_cookie(regs));
+}
+
+INLINE u64 user_call_id(struct probe_regs *regs, u64 popped)
+{
+	return call_id(regs->sp - popped, call_function(bpf_get_attach_cookie(regs)));
+}
+
+TEMPLATE
+int kprobe_entry(struct probe_regs *regs)
+{
+	return enter(regs, SIDE_KERNEL, kernel_call_id(regs, 0));
+}
+
+TEMPLATE
+int kprobe_return(struct probe_regs *regs)
+{
+	return leave(regs, SIDE_KERNEL, kernel_call_id(regs, RETURN_ADDRESS_SIZE), false);
+}
+
+TEMPLATE
+int user_entry(struct probe_regs *regs)
+{
+	return enter(regs, SIDE_USER, user_call_id(regs, 0));
+}
+
+TEMPLATE
+int user_return(struct probe_regs *regs)
+{
+	return leave(regs, SIDE_USER, user_call_id(regs, RETURN_ADDRESS_SIZE), false);
+}
+
+/* At a return instruction, before it runs. */
+TEMPLATE
+int user_exit(struct probe_regs *regs)
+{
+	return leave(regs, SIDE_USER, user_call_id(regs, 0),
+		     bpf_get_attach_cookie(regs) & COOKIE_SHARED_EXIT);
+}
+
+TEMPLATE
+int event_begin(void *ctx)
+{
+	return enter(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0));
+}
+
+TEMPLATE
+int event_end(void *ctx)
+{
+	return leave(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0), false);
+}
+
+/* A lost switch matters only within a call. */
+INLINE void count_losses_within(const struct func_thread *t, const struct spans *ended)
+{
+	if (t->stacks[SIDE_KERNEL].depth || t->stacks[SIDE_USER].depth)
+		count_losses(ended);
+}
+
+INLINE void split_switch(bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	struct func_thread *t = (struct func_thread *)thread_of(prev);
+	u64 now = bpf_ktime_get_ns();
+	struct spans ended;
+
+	if (t) {
+		ended = task_switch_out(&t->thread.state, now, task_stays_runnable(prev, preempt),
+					task_switches(prev));
+		count_losses_within(t, &ended);
+	}
+	t = (struct func_thread *)thread_of(next);
+	if (t) {
+		ended = task_switch_in(&t->thread.state, now, task_switches(next));
+		count_losses_within(t, &ended);
+		t->off_cpu.wait_ns += ended.wait.ns;
+		t->off_cpu.delay_ns += ended.delay.ns;
+	}
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	struct func_thread *t;
+
+	if (func_config.split && !trace_has_ended())
+		split_switch(preempt, prev, next);
+	if (usually(prev->__state != TASK_DEAD) || trace_has_ended())
+		return 0;
+	t = (struct func_thread *)thread_find(prev, prev->pid);
+	if (t) {
+		calls_abandon_above(t, SIDE_KERNEL, 0);
+		calls_abandon_above(t, SIDE_USER, 0);
+	}
+	thread_exited(&t->thread, prev);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup, struct task_struct *p)
+{
+	thread_woken(p);
+	return 0;
+}
+
+/* The old program's calls will never return. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_user_exec, struct task_struct *p)
+{
+	struct func_thread *t = (struct func_thread *)thread_find(p, p->pid);
+
+	if (t && !trace_has_ended())
+		calls_abandon_above(t, SIDE_USER, 0);
+	return 0;
+}
