@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Text for millions of lines. */
+#include "views/line.h"
+
+#include <stdarg.h>
+
+#define BUFFER_SIZE (128 * 1024)
+
+void label_set(struct label *label, char *text)
+{
+	free(label->text);
+	*label = (struct label){ text, strlen(text), text_width(text) };
+}
+
+int lines_open(struct lines *lines, struct sink *sink, const struct machine *machine)
+{
+	*lines = (struct lines){ sink, machine, xcalloc(1, BUFFER_SIZE), .size = BUFFER_SIZE };
+	return sink_claim(sink);
+}
+
+int lines_flush(struct lines *lines)
+{
+	if (!lines->failed) {
+		fwrite(lines->buffer, 1, lines->used, lines->sink->output->file);
+		lines->failed = sink_flush(lines->sink);
+	}
+	lines->used = 0;
+	return lines->failed ? -1 : 0;
+}
+
+void lines_make_room(struct lines *lines, size_t room)
+{
+	lines_flush(lines);
+	if (room > lines->size) {
+		lines->buffer = xreallocarray(lines->buffer, room, 1);
+		lines->size = room;
+	}
+}
+
+void lines_close(struct lines *lines)
+{
+	free(lines->buffer);
+	lines->buffer = NULL;
+}
+
+void lines_print(struct lines *lines, enum style style, const char *format, ...)
+{
+	const struct output *output = lines->sink->output;
+	AUTO_FREE char *text = NULL;
+	va_list arguments;
+	char *at;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	at = lines_begin(lines, LINE_ROOM + strlen(text));
+	at = put_text(at, style ? output_style(output, style) : "");
+	at = put_text(at, text);
+	lines_end(lines, put_text(at, style ? output_style(output, STYLE_PLAIN) : ""));
+}
+
+char *put_number(char *at, u64 number, u32 width)
+{
+	u32 digits = 1;
+	char *end;
+
+	for (u64 rest = number; rest >= 10; rest /= 10)
+		digits++;
+	while (width-- > digits)
+		*at++ = ' ';
+	end = at + digits;
+	for (; digits--; number /= 10)
+		at[digits] = '0' + number % 10;
+	return end;
+}
+
+char *put_signed(char *at, s64 number)
+{
+	if (number < 0)
+		*at++ = '-';
+	return put_number(at, number < 0 ? -(u64)number : (u64)number, 0);
+}
+
+char *put_msec(char *at, u64 ns, u32 width)
+{
+	u64 us = ns / NSEC_PER_USEC;
+
+	at = put_number(at, us / 1000, width > 4 ? width - 4 : 0);
+	*at++ = '.';
+	return put_digits(at, us % 1000, 3);
+}
+
+char *put_moment(char *at, struct lines *lines, u64 ns, u32 width)
+{
+	const struct output *output = lines->sink->output;
+
+	if (rarely(ns - lines->second_from_ns >= NSEC_PER_SEC || !lines->second_length)) {
+		u64 shown = ns + (output->wall_clock ? lines->machine->realtime_offset_ns : 0);
+
+		lines->second = output_moment(output, lines->machine, ns);
+		lines->second_length = strlen(lines->second.text) - 6;
+		lines->second_from_ns = ns - shown % NSEC_PER_SEC;
+	}
+	while (width-- > lines->second_length + 6)
+		*at++ = ' ';
+	memcpy(at, lines->second.text, sizeof(lines->second.text));
+	return put_digits(at + lines->second_length, (ns - lines->second_from_ns) / NSEC_PER_USEC,
+			  6);
+}

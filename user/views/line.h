@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Text for millions of lines, where printf would take most of the time. A line is written in place:
+ * lines_begin() makes room, each put_*() returns the end of what it wrote, and lines_end() keeps
+ * it.
+ */
+#pragma once
+
+#include "report/sink.h"
+
+/* Text made once and copied often. */
+struct label {
+	char *text;
+	u32 size;
+	u32 width; /* in terminal columns */
+};
+
+/* Takes over @text, which must be printable, and frees what the label held. */
+void label_set(struct label *label, char *text);
+
+/* Enough for every number, word and task name of a line. Add what grows with the input. */
+#define LINE_ROOM 1024
+
+struct lines {
+	struct sink *sink;
+	const struct machine *machine;
+	char *buffer;
+	size_t used;
+	size_t size;
+	bool failed; /* nothing more can be written */
+
+	/* The last moment's text, which holds up to the point for the rest of its second. */
+	struct short_text second;
+	size_t second_length;
+	u64 second_from_ns;
+};
+
+/* Claims the sink. Returns -1 after an error message. */
+int lines_open(struct lines *lines, struct sink *sink, const struct machine *machine);
+void lines_make_room(struct lines *lines, size_t room);
+
+/* Hands all lines to the sink, so that stdio may follow. Returns -1 if it takes no more. */
+int lines_flush(struct lines *lines);
+void lines_close(struct lines *lines);
+
+static inline char *lines_begin(struct lines *lines, size_t room)
+{
+	if (rarely(lines->size - lines->used < room))
+		lines_make_room(lines, room);
+	return lines->buffer + lines->used;
+}
+
+/* Drops the padding after the last column. */
+static inline void lines_end(struct lines *lines, char *at)
+{
+	while (at > lines->buffer + lines->used && at[-1] == ' ')
+		at--;
+	*at++ = '\n';
+	lines->used = at - lines->buffer;
+}
+
+/* For the rare lines. */
+void lines_print(struct lines *lines, enum style style, const char *format, ...) PRINTF(3, 4);
+
+static inline char *put_text(char *at, const char *text)
+{
+	return mempcpy(at, text, strlen(text));
+}
+
+/* Pads what begins at @start to @width bytes. */
+static inline char *put_padding(char *at, const char *start, size_t width)
+{
+	size_t missing = start + width > at ? start + width - at : 0;
+
+	return (char *)memset(at, ' ', missing) + missing;
+}
+
+static inline char *put_spaces(char *at, size_t count)
+{
+	return put_padding(at, at, count);
+}
+
+/* Aligned left in @width columns. */
+static inline char *put_label(char *at, const struct label *label, u32 width)
+{
+	at = mempcpy(at, label->text, label->size);
+	return width > label->width ? put_spaces(at, width - label->width) : at;
+}
+
+/* These align right in @width columns, and take more if they must. */
+char *put_number(char *at, u64 number, u32 width);
+char *put_signed(char *at, s64 number);
+char *put_msec(char *at, u64 ns, u32 width); /* "12.345" */
+char *put_moment(char *at, struct lines *lines, u64 ns, u32 width);
+
+/* The last @count digits, with leading zeroes. */
+static inline char *put_digits(char *at, u32 number, u32 count)
+{
+	for (u32 i = count; i--; number /= 10)
+		at[i] = '0' + number % 10;
+	return at + count;
+}
+
+/* "[0012]" */
+static inline char *put_cpu(char *at, u32 cpu)
+{
+	*at++ = '[';
+	at = put_digits(at, cpu, 4);
+	*at++ = ']';
+	return at;
+}
