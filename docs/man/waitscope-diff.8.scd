@@ -83,6 +83,8 @@ A figure goes by its JSON key, with or without *\_ns*.
 
 *func*, *profile*
 	*latency*, followed as *delay* is. *latency.total* orders the rows.
+	*unfinished.count* and *unfinished.total*; where *func* saved them,
+	*split.on_cpu*, *split.queued* and *split.asleep*.
 
 *stat*
 	Each event that both reports count, and their metrics other than rates.

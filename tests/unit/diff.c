@@ -119,7 +119,7 @@ TEST(rows_match_by_name_and_the_largest_change_leads, UNIT)
 				    task("starved", 0, 0, 9000))));
 	static const char *const order[] = { "starved", "a", "old", "small" };
 
-	assert_equal(c->nr_pairs, ARRAY_SIZE(order));
+	assert_int_equal(c->nr_pairs, ARRAY_SIZE(order));
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		assert_string_equal(c->pairs[i].name, order[i]);
 	assert_true(isinf(change_of(c, &c->pairs[0], "delay.all").change));

@@ -144,7 +144,7 @@ static bool ends_with(const char *text, const char *end)
 static bool add_member(struct saved *saved, struct saved_row *row, const char *group,
 		       const char *key, struct json_object *value)
 {
-	bool is_time = ends_with(key, "_ns");
+	bool is_time = ends_with(key, "_ns"), is_age = !strcmp(group, "unfinished");
 	AUTO_FREE char *name = NULL;
 
 	if (!strcmp(group, "counters"))
@@ -155,11 +155,11 @@ static bool add_member(struct saved *saved, struct saved_row *row, const char *g
 	if (!strcmp(group, "metrics"))
 		return ends_with(key, "_per_second") ||
 		       add_number(saved, row, key, FIELD_RATIO, false, value);
-	if (strcmp(group, "time") != 0 && strcmp(group, "unfinished") != 0)
+	if (is_age ? !strcmp(key, "max_ns")
+		   : strcmp(group, "time") != 0 && strcmp(group, "split") != 0)
 		return true;
 	name = xasprintf("%s.%.*s", group, (int)strlen(key) - (is_time ? 3 : 0), key);
-	return add_number(saved, row, name, *group == 't' ? FIELD_SUM : FIELD_LATEST, is_time,
-			  value);
+	return add_number(saved, row, name, is_age ? FIELD_LATEST : FIELD_SUM, is_time, value);
 }
 
 static int add_figures(struct saved *saved, struct saved_row *row, struct json_object *object)
