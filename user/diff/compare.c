@@ -156,13 +156,13 @@ static void choose_figures(struct comparison *c, const struct tool_view *view)
 		struct figure *figure = find_figure(c, name);
 
 		if (figure)
-			figure->leads = true;
+			*array_push(c->leading, c->nr_leading) = figure;
 		c->main = c->main ?: figure;
 	}
 	for (size_t i = 0; i < c->nr_figures && !view->leading; i++) {
 		struct figure *figure = &c->figures[i];
 
-		figure->leads = true;
+		*array_push(c->leading, c->nr_leading) = figure;
 		if (isnan(comparison_change(c, &c->total, figure, false).change))
 			continue;
 		if (!c->main)
@@ -269,6 +269,7 @@ void comparison_free(struct comparison *c)
 	for (size_t i = 0; i < c->nr_notes; i++)
 		free(c->notes[i]);
 	free(c->figures);
+	free(c->leading);
 	free(c->notes);
 	free(c->pairs);
 	saved_free(&c->sides[BEFORE]);
@@ -298,14 +299,13 @@ const struct figure *comparison_figure(const struct comparison *c, const char *o
 	AUTO_FREE char *list = xstrdup("");
 
 	for (size_t i = 0; i < c->nr_figures; i++) {
-		const struct figure *figure = &c->figures[i];
-		AUTO_FREE char *own = text_printable(figure->name);
+		if (is_called(&c->figures[i], name))
+			return &c->figures[i];
+	}
+	for (size_t i = 0; i < c->nr_leading; i++) {
+		AUTO_FREE char *own = text_printable(c->leading[i]->name);
 		char *before = list;
 
-		if (is_called(figure, name))
-			return figure;
-		if (!figure->leads)
-			continue;
 		list = xasprintf("%s%s%s", before, *before ? ", " : "", own);
 		free(before);
 	}
@@ -330,7 +330,12 @@ static bool traced_a_command(const struct saved *saved)
 void comparison_sort(struct comparison *c, const struct figure *by)
 {
 	bool by_rate = c->rates && by->adds_up && !traced_a_command(&c->sides[BEFORE]);
+	size_t at = 0;
 
+	while (at < c->nr_leading && c->leading[at] != by)
+		at++;
+	if (at == c->nr_leading)
+		*array_push(c->leading, c->nr_leading) = by;
 	if (by == c->second)
 		c->second = c->main;
 	c->main = by;

@@ -19,7 +19,6 @@ struct figure {
 	enum dist_figure part;
 	bool is_time;
 	bool adds_up; /* so it has a rate, and is 0 in a row that is absent */
-	bool leads;   /* the text shows it */
 };
 
 struct pair {
@@ -38,6 +37,8 @@ struct comparison {
 	struct saved sides[NR_SIDES];
 	struct figure *figures;
 	size_t nr_figures;
+	const struct figure **leading; /* those that the text shows */
+	size_t nr_leading;
 	struct pair total;
 	struct pair *pairs; /* largest change first */
 	size_t nr_pairs;

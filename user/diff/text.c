@@ -53,13 +53,12 @@ static void print_totals(const struct output *output, const struct comparison *c
 	add_headings(grid, "BEFORE", "AFTER");
 	if (c->rates)
 		add_headings(grid, "   BEFORE/s", "AFTER/s");
-	for (const struct figure *figure = c->figures; figure < c->figures + c->nr_figures;
-	     figure++) {
+	for (size_t i = 0; i < c->nr_leading; i++) {
+		const struct figure *figure = c->leading[i];
 		struct change change = comparison_change(c, &c->total, figure, false);
 		AUTO_FREE char *name = text_printable(figure->name);
 
-		if ((!figure->leads && figure != c->main) ||
-		    (isnan(change.of[BEFORE]) && isnan(change.of[AFTER])))
+		if (isnan(change.of[BEFORE]) && isnan(change.of[AFTER]))
 			continue;
 		grid_line(grid, STYLE_PLAIN);
 		grid_left(grid, "%s", name);
