@@ -251,7 +251,7 @@ SHARED int blame_sample(struct why_tally *tally, struct wait *wait, const struct
 SHARED int blame_stretch(struct why_tally *tally, struct wait *wait, const struct identity *who,
 			 struct ledger *ledger, const struct stretch *stretch)
 {
-	u64 from, to, steps, last;
+	u64 from, to, steps, stride, last;
 	struct stretch part;
 
 	if (!ledger || !stretch)
@@ -275,10 +275,13 @@ SHARED int blame_stretch(struct why_tally *tally, struct wait *wait, const struc
 		return 0;
 	}
 	steps = min_u64(1 + ((to - from) >> 21), MAX_BLAME_STEPS);
-	part.from_ns = to;
-	for (u32 i = 1; i <= MAX_BLAME_STEPS && i <= steps; i++) {
-		part.to_ns = part.from_ns;
-		part.from_ns = to - (to - from) * i / steps;
+	stride = (to - from + steps - 1) / steps;
+	part.to_ns = from;
+	for (u32 i = 0; i < MAX_BLAME_STEPS; i++) {
+		part.from_ns = part.to_ns;
+		if (part.from_ns >= to)
+			break;
+		part.to_ns = min_u64(part.from_ns + stride, to);
 		blame_sample(tally, wait, who, ledger, &part);
 	}
 	return 0;
@@ -328,7 +331,8 @@ INLINE void blame_wait(struct why_tally *tally, struct wait *wait, const struct 
 	blame_throttled(tally, wait, who, ledger, &stretch);
 }
 
-/* Notes what the other CPUs did at the ticks of a wait. Its last 64 stand for all of a longer one. */
+/* Notes what the other CPUs did at the ticks of a wait. Its last 64 stand for all of a longer one.
+ */
 SHARED int blame_idle_cpus(struct why_tally *tally, const struct idle_view *view, u64 from)
 {
 	u64 ticks, seen, mask;

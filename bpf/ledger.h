@@ -58,8 +58,8 @@ struct idle_view {
 };
 
 struct ledger {
-	u64 since_ns;	    /* of the open slice */
-	u64 idle_ticks;	    /* bit N: it was idle N ticks before the last one that has been closed */
+	u64 since_ns;	/* of the open slice */
+	u64 idle_ticks; /* bit N: it was idle N ticks before the last one that has been closed */
 	u64 running_cgroup; /* of the open slice, if a target has it */
 	bool idle;	    /* likewise */
 	bool offline;
@@ -78,6 +78,7 @@ struct ledger {
 	u64 irq_ns[NR_IRQ_KINDS];
 	u32 softirq;
 
+	u64 run_queue;	   /* the address of the kernel's */
 	u64 clock_skew_ns; /* from the run queue's clock to ours; 0 until known */
 	u64 view_affinity;
 	struct idle_view view; /* the last one taken, for a task of that affinity */
@@ -91,9 +92,10 @@ INLINE void holder_seal(struct holder *holder)
 {
 	const u64 odd = 0x9e3779b97f4a7c15;
 
-	holder->key = ((holder->comm_words[0] * odd + holder->comm_words[1]) * odd + holder->cgroup) *
-			      odd +
-		      holder->pid;
+	holder->key =
+		((holder->comm_words[0] * odd + holder->comm_words[1]) * odd + holder->cgroup) *
+			odd +
+		holder->pid;
 }
 
 INLINE bool holder_is_ksoftirqd(const struct holder *holder)
@@ -138,6 +140,10 @@ SHARED int ledger_close_irqs(struct ledger *ledger, struct slice *slice, u64 (*s
 
 	if (!ledger || !slice)
 		return 0;
+	/* Softirqs are ksoftirqd's work, and do not interrupt it. */
+	if (!sums || holder_is_ksoftirqd(&slice->holder))
+		sums = &ledger->irq_ns; /* which is cleared */
+	__asm__ volatile("" : "+r"(sums));
 	for (u32 kind = 0; kind < NR_IRQ_KINDS; kind++) {
 		u64 ns = ledger->irq_ns[kind];
 
@@ -147,8 +153,7 @@ SHARED int ledger_close_irqs(struct ledger *ledger, struct slice *slice, u64 (*s
 			most = ns;
 			slice->irq_kind = kind;
 		}
-		if (sums)
-			(*sums)[kind] += ns;
+		(*sums)[kind] += ns;
 		ledger->irq_ns[kind] = 0;
 	}
 	length = max_u64(slice->end_ns - slice->start_ns, ledger->irq_total_ns);
@@ -170,9 +175,8 @@ INLINE bool ledger_close(struct ledger *ledger, struct slice *slice, u64 now,
 	slice->start_ns = since;
 	slice->end_ns = now;
 	slice->irq_share = 0;
-	/* Softirqs are ksoftirqd's work, and do not interrupt it. */
 	if (rarely(ledger->irq_total_ns))
-		ledger_close_irqs(ledger, slice, holder_is_ksoftirqd(&slice->holder) ? 0 : irq_sums);
+		ledger_close_irqs(ledger, slice, irq_sums);
 	if (rarely(ticked)) {
 		ledger->idle = slice->holder.flags & HOLDER_IDLE;
 		ledger->idle_ticks = ledger_idle_ticks(ledger, now >> TICK_SHIFT);

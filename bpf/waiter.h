@@ -46,7 +46,7 @@ struct waiter {
 	struct unbooked open;
 	u64 run_queue; /* whose throttle clock was read */
 	struct wait wait;
-	struct sighting seen;
+	struct sighting seen[2]; /* the last, and the one before */
 
 	/* For user space, if an event comes between a cut and its look at the thread. */
 	struct unbooked at_cut;
@@ -56,6 +56,22 @@ struct waiter {
 /* A kernel worker that waited long, whether it is a target or not. */
 #define NOTICE_LATE_WORKER NOTICE_TOOL
 #define LATE_WORKER_NS (20 * NSEC_PER_MSEC)
+
+/* Whose stack a sample shows. */
+enum sample_role {
+	SAMPLE_HOLDER,
+	SAMPLE_SOFTIRQ,
+	SAMPLE_TARGET,
+	NR_SAMPLE_ROLES,
+};
+
+struct sample_key {
+	u64 stack;
+	u64 role;
+	char comm[COMM_LEN];
+};
+
+#define LOST_SAMPLE LOST_TOOL
 
 INLINE u64 waiting_since(const struct unbooked *open)
 {
@@ -67,6 +83,11 @@ INLINE u64 throttled_between(u64 before, u64 after, u64 at_most)
 	s64 ns = (after | THROTTLE_RUNS) - (before | THROTTLE_RUNS);
 
 	return usually(ns <= 0) ? 0 : min_u64(ns, at_most);
+}
+
+INLINE const struct sighting *waiter_sighting(const struct waiter *w, u64 moment)
+{
+	return w->seen[0].at_ns <= moment ? &w->seen[0] : &w->seen[1];
 }
 
 /* The throttle clock at @moment, carried forward from its last reading. */
@@ -86,20 +107,23 @@ INLINE u64 throttle_at(const struct unbooked *open, const struct sighting *seen,
 /* Leaves the time before @cut_ns to user space. */
 SHARED int waiter_cut(struct waiter *w, u64 cut_ns)
 {
+	const struct sighting *seen;
+
 	if (!w)
 		return 0;
+	seen = waiter_sighting(w, cut_ns);
 	w->at_cut = w->open;
 	__asm__ volatile("" ::: "memory");
 	w->cut_ns = cut_ns;
 	__asm__ volatile("" ::: "memory");
 	if (w->open.part == PART_QUEUED) {
-		u64 throttle = throttle_at(&w->open, &w->seen, cut_ns);
+		u64 throttle = throttle_at(&w->open, seen, cut_ns);
 
 		w->wait.throttled_ns += throttled_between(w->open.throttle, throttle, NEVER);
 		w->open.throttle = throttle;
 	}
-	w->open.user_ns = max_u64(w->open.user_ns, w->seen.user_ns);
-	w->open.system_ns = max_u64(w->open.system_ns, w->seen.system_ns);
+	w->open.user_ns = max_u64(w->open.user_ns, seen->user_ns);
+	w->open.system_ns = max_u64(w->open.system_ns, seen->system_ns);
 	w->open.from_ns = cut_ns;
 	return 0;
 }

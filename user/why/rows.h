@@ -19,8 +19,9 @@ enum cause_kind {
 
 /* Shares are of the time that the row wanted to run. */
 struct verdict {
-	enum cause_kind causes[NR_CAUSES]; /* that matter, the main one first; CAUSE_NONE ends them */
-	double shares[NR_CAUSES];	   /* by kind */
+	enum cause_kind
+		causes[NR_CAUSES]; /* that matter, the main one first; CAUSE_NONE ends them */
+	double shares[NR_CAUSES];  /* by kind */
 };
 
 enum blamed_kind {
@@ -34,8 +35,10 @@ enum blamed_kind {
 struct blamed {
 	enum blamed_kind kind;
 	struct holder holder;
-	bool own; /* one of the row's own threads */
+	bool own;      /* one of the row's own threads */
+	u32 processes; /* that it stands for, once grouped */
 	u64 ns;
+	u64 own_ns; /* of that; a total has rows to which it is kin, and others */
 };
 
 /* Once the report is concluded, they are largest first, and sum to the queued time. */
@@ -75,5 +78,22 @@ u64 why_wanted_ns(const struct why_row *row);  /* that, or running */
 /* @kinship says which of its holders are the row's own. */
 void why_row_add(struct why_row *row, const struct why_tally *tally, enum kinship kinship);
 
+/* Merges duplicates, adds what is missing from @queued_ns as "(other)", and sorts. */
+void blamed_finish(struct blamed_list *list, u64 queued_ns);
+
+/* A new list, largest first, with one entry for each cgroup, or for each name in each cgroup. */
+struct blamed_list blamed_group(const struct blamed_list *list, bool by_name);
+
 /* The task's name, "(idle)" or "(other)"; raw bytes. */
 const char *blamed_name(const struct blamed *blamed);
+
+/* "NET_RX", or "hardirq". */
+const char *irq_name(u32 kind);
+
+/* By enum part. */
+#define PART_SYMBOLS "#QTIB.?"
+
+/* Draws the wall time in @width of those, and a final zero. */
+void why_draw_account(const struct why_row *row, char *bar, size_t width);
+
+void worst_add(struct long_wait worst[NR_WORST], const struct long_wait *wait);

@@ -26,3 +26,9 @@ const struct why_cpu *why_cpus(const struct why *why, size_t *count);
 
 /* For a command's check. */
 bool why_check(char **detail);
+
+/* -g: also sample stacks. Call it before run_tool(). */
+void why_sample_stacks(struct why *why);
+
+/* Whether the options choose some tasks, and not all. */
+bool why_has_targets(const struct options *options);

@@ -1,0 +1,477 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Where each thread's time goes, and who has the CPU while it waits. */
+#include "runqueue.bpf.h"
+
+static void waiter_adopted(struct waiter *w, const struct task_struct *p);
+static void waiter_born(struct waiter *w, const struct task_struct *p);
+static void look_at_task(struct waiter *w, const struct task_struct *p);
+
+#define TALLY_TYPE struct why_tally
+#define THREAD_TYPE struct waiter
+#define THREAD_ADOPTED(t, task) waiter_adopted((struct waiter *)(t), task)
+#define THREAD_BORN(t, task) waiter_born((struct waiter *)(t), task)
+#define THREAD_CENSUS(t, task) look_at_task((struct waiter *)(t), task)
+#include "tracer.bpf.h"
+
+#include "stacks.bpf.h"
+
+/* A holder's stack is of interest once a target has waited this long. */
+#define SAMPLED_WAIT_NS NSEC_PER_MSEC
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct sample_key);
+	__type(value, u64);
+} samples SEC(".maps");
+
+INLINE struct ledger *this_ledger(void)
+{
+	return ledger_of(bpf_get_smp_processor_id());
+}
+
+INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
+{
+	const struct task_struct___why_bits *bits = (const void *)p;
+	enum part part = PART_SLEEPING;
+	bool memory_stall = false;
+
+	/* Idle kernel threads sleep uninterruptibly, but with TASK_NOLOAD. */
+	if (rarely((p->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)) {
+		part = PART_BLOCKED;
+		memory_stall = bpf_core_field_exists(bits->in_memstall) &&
+			       BPF_CORE_READ_BITFIELD(bits, in_memstall);
+	}
+	if (rarely(BPF_CORE_READ_BITFIELD(bits, in_iowait)))
+		part = PART_IO;
+	waiter_sleep(w, part, memory_stall);
+}
+
+INLINE void watch_for_samples(struct ledger *ledger, const struct task_struct *p)
+{
+	u32 tid = p->pid;
+
+	if (ledger)
+		ledger->watched[tid % ARRAY_SIZE(ledger->watched)] = tid;
+}
+
+INLINE void note_queued(struct waiter *w, const struct task_struct *p, u64 now, u32 cpu)
+{
+	waiter_queue(w, now, cpu, throttle_clock(p));
+	w->run_queue = throttle_source(p);
+	if (why_config.stacks)
+		watch_for_samples(ledger_of(cpu), p);
+}
+
+static __noinline void waiter_adopted(struct waiter *w, const struct task_struct *p)
+{
+	const struct task_state *state = &w->thread.state;
+
+	w->open = (struct unbooked){ .from_ns = state->edge_ns,
+				     .user_ns = more_of(p)->utime,
+				     .system_ns = more_of(p)->stime };
+	w->wait = (struct wait){ .kinship = why_config.kinship };
+	w->seen[0] = w->seen[1] = (struct sighting){ 0 };
+	w->cut_ns = 0;
+	if (task_is_queued(state))
+		note_queued(w, p, 0, task_cpu(p));
+	else if (state->phase == PHASE_ASLEEP)
+		note_sleep(w, p);
+	else
+		w->open.part = state->phase == PHASE_RUNNING ? PART_RUNNING : PART_UNKNOWN;
+}
+
+INLINE void waiter_born(struct waiter *w, const struct task_struct *p)
+{
+	if (!w || trace_has_ended())
+		return;
+	w->open.from_ns = w->thread.state.ready_ns;
+	note_queued(w, p, w->open.from_ns, task_cpu(p));
+}
+
+/* As thread_tally(), and leaves to user space what came before the last report's end. */
+INLINE struct why_tally *waiter_tally(struct waiter *w)
+{
+	struct tally *tally = thread_tally(&w->thread);
+
+	if (tally && rarely(w->open.from_ns < control.cut_ns))
+		waiter_cut(w, control.cut_ns);
+	return (struct why_tally *)tally;
+}
+
+/* Ends the open slice of @ledger, which @p has had. @w and @tally are its own, or NULL. */
+INLINE bool close_slice(struct ledger *ledger, const struct task_struct *p, struct waiter *w,
+			struct why_tally *tally, u64 now)
+{
+	struct slice *slice = ledger_open_slice(ledger);
+	struct holder *holder = &slice->holder;
+	u32 tid = p->pid;
+
+	if (w) {
+		holder->cgroup = w->thread.who.cgroup;
+		holder->pid = w->thread.who.pid;
+		holder->flags = HOLDER_TARGET;
+	} else {
+		holder->cgroup = tid ? task_cgroup(p) : 0;
+		holder->pid = task_pid(p);
+		holder->flags = tid ? 0 : HOLDER_IDLE;
+	}
+	holder->comm_words[0] = tid ? *(const u64 *)&p->comm[0] : 0;
+	holder->comm_words[1] = tid ? *(const u64 *)&p->comm[8] : 0;
+	holder->prio = p->prio;
+	holder->policy = p->policy;
+	if (rarely(p->flags & PF_KTHREAD))
+		holder->flags |= HOLDER_KERNEL;
+	/* The kernel withheld a switch, so others had some of this slice. */
+	if (rarely(ledger->running_tid != tid))
+		holder->flags = HOLDER_UNKNOWN;
+	holder_seal(holder);
+	return ledger_close(ledger, slice, now, tally ? &tally->sums.interrupted_ns : NULL);
+}
+
+INLINE void settle_wait(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
+			const struct task_struct *p, u64 now)
+{
+	u64 throttle = w->run_queue == throttle_source(p) ? throttle_clock(p) : 0;
+	u64 before = tally->sums.part_ns[PART_QUEUED];
+	u64 from = book_wait(tally, w, ledger, now, throttle);
+
+	ledger->queued_ns += tally->sums.part_ns[PART_QUEUED] - before;
+	if (rarely((from ^ now) >> TICK_SHIFT))
+		blame_other_cpus(tally, ledger, p, from, now);
+}
+
+/* The kernel withheld the switch-in of @prev, but has a note of when it was. */
+COLD void recover_switch_in(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
+			    const struct task_struct *prev, u64 now)
+{
+	u64 arrival = now;
+
+	if (bpf_core_field_exists(more_of(prev)->sched_info))
+		arrival -= min_u64(now, queue_of(prev)->rq->clock -
+						more_of(prev)->sched_info.last_arrival);
+	if (w->open.part == PART_QUEUED && w->thread.state.switches + 1 == task_switches(prev))
+		settle_wait(w, tally, ledger, prev, arrival);
+	else
+		book_rest(tally, &w->open, PART_UNKNOWN, arrival);
+}
+
+INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
+		       const struct task_struct *prev, bool runnable, u64 now)
+{
+	struct task_state *state = &w->thread.state;
+	u32 switches = task_switches(prev);
+	struct spans ended;
+
+	if (rarely(state->phase != PHASE_RUNNING || state->switches + 1 != switches))
+		recover_switch_in(w, tally, ledger, prev, now);
+	if (usually(now > w->open.from_ns)) {
+		tally->sums.part_ns[PART_RUNNING] += now - w->open.from_ns;
+		ledger->ran_ns += now - w->open.from_ns;
+		w->open.from_ns = now;
+	}
+	book_cpu_times(tally, &w->open, more_of(prev)->utime, more_of(prev)->stime);
+	ended = task_switch_out(state, now, runnable, switches);
+	count_losses(&ended);
+	if (runnable) {
+		note_queued(w, prev, now, task_cpu(prev));
+		if (rarely(w->open.throttle & THROTTLE_RUNS))
+			tally->peak_running =
+				max_u64(tally->peak_running, count_running(w->thread.who.cgroup));
+	} else if (usually(prev->__state != TASK_DEAD)) {
+		note_sleep(w, prev);
+	} else {
+		tally->head.flags |= TALLY_LAST;
+		thread_exited(&w->thread, prev);
+	}
+}
+
+INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task_struct *next,
+		      u64 now)
+{
+	struct why_tally *tally = waiter_tally(w);
+	struct spans ended;
+
+	if (rarely(!tally))
+		return;
+	ended = task_switch_in(&w->thread.state, now, task_switches(next));
+	if (usually(ended.delay.kind)) {
+		settle_wait(w, tally, ledger, next, now);
+		book_delay(tally, w, ended.delay, now);
+	} else {
+		count_losses(&ended);
+		book_rest(tally, &w->open, PART_UNKNOWN, now);
+	}
+	w->open.part = PART_RUNNING;
+	if (rarely(tally->full))
+		thread_tally_release(&w->thread, &tally->head);
+}
+
+/* Workers need no entry in the table of threads: the kernel notes when each was queued. */
+COLD void check_worker(const struct task_struct *p, u64 now, bool open)
+{
+	struct long_wait *wait;
+	struct notice *notice;
+	u64 queued, delay;
+
+	if (!bpf_core_field_exists(more_of(p)->sched_info))
+		return;
+	queued = more_of(p)->sched_info.last_queued;
+	delay = queue_of(p)->rq->clock - queued;
+	if (!queued || (s64)delay < (s64)LATE_WORKER_NS || !trace_is_on())
+		return;
+	if (!(p->flags & PF_WQ_WORKER) &&
+	    (p->comm[0] != 'k' || p->comm[1] != 's' || p->comm[2] != 'o' || p->comm[3] != 'f'))
+		return;
+	notice = notice_new(NOTICE_LATE_WORKER, sizeof(*wait));
+	if (!notice)
+		return;
+	wait = (struct long_wait *)(notice + 1);
+	*wait = (struct long_wait){
+		.ns = delay, .end_ns = now, .tid = task_tid(p), .cpu = task_cpu(p), .open = open
+	};
+	bpf_probe_read_kernel_str(wait->comm, sizeof(wait->comm), p->comm);
+	bpf_ringbuf_submit(notice, 0);
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	struct waiter *w = (struct waiter *)thread_of(prev);
+	struct ledger *ledger = this_ledger();
+	u64 now = bpf_ktime_get_ns();
+	struct why_tally *tally;
+
+	if (!ledger)
+		return 0;
+	tally = w ? waiter_tally(w) : NULL;
+	if (rarely(close_slice(ledger, prev, w, tally, now)))
+		ledger->clock_skew_ns = now - queue_of(prev)->rq->clock;
+	if (tally)
+		switch_out(w, tally, ledger, prev, task_stays_runnable(prev, preempt), now);
+
+	ledger->running_tid = next->pid;
+	ledger->idle = !next->pid;
+	ledger->sent_packet = false;
+	if (rarely(next->flags & PF_KTHREAD) && next->pid)
+		check_worker(next, now, false);
+	w = (struct waiter *)thread_of(next);
+	ledger->running_cgroup = w ? w->thread.who.cgroup : 0;
+	if (w)
+		switch_in(w, ledger, next, now);
+	else if (rarely(thread_was_refused(next)))
+		lose(LOST_NO_ROOM, 1);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup, struct task_struct *p)
+{
+	struct waiter *w = (struct waiter *)thread_woken(p);
+
+	if (w)
+		note_queued(w, p, w->thread.state.ready_ns, task_cpu(p));
+	return 0;
+}
+
+/* Brings @ledger up to @now, when @p has its CPU and keeps it. */
+COLD void split_slice(struct ledger *ledger, const struct task_struct *p, u64 now)
+{
+	struct waiter *w = (struct waiter *)thread_find(p, p->pid);
+
+	close_slice(ledger, p, w, w ? (struct why_tally *)thread_tally(&w->thread) : NULL, now);
+	ledger->running_tid = p->pid;
+	ledger->idle = !p->pid;
+}
+
+INLINE void waiter_moves(struct waiter *w, const struct task_struct *p, u32 cpu)
+{
+	struct ledger *ledger = ledger_of(cpu);
+	const struct cfs_rq___why *queue;
+
+	w->open.cpu = cpu;
+	if (!ledger)
+		return;
+	watch_for_samples(ledger, p);
+	queue = w->run_queue ? queue_on(p, ledger, cpu) : NULL;
+	w->run_queue = (u64)queue;
+	w->open.throttle = queue ? queue_throttle_clock(queue, true) : 0;
+}
+
+/* A wait is settled with the CPU that the task leaves, whose queue is locked meanwhile. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_migrate, struct task_struct *p, int to_cpu)
+{
+	struct waiter *w = (struct waiter *)thread_find(p, p->pid);
+	struct why_tally *tally;
+	struct ledger *ledger;
+	u64 now;
+
+	if (!w || !task_is_queued(&w->thread.state) || task_cpu(p) == to_cpu)
+		return 0;
+	ledger = ledger_of(task_cpu(p));
+	tally = waiter_tally(w);
+	if (!ledger || !tally)
+		return 0;
+	now = bpf_ktime_get_ns();
+	split_slice(ledger, queue_of(p)->rq->curr, now);
+	settle_wait(w, tally, ledger, p, now);
+	waiter_moves(w, p, to_cpu);
+	return 0;
+}
+
+/* Never attached: user space runs it on each CPU, to learn who has it. */
+SEC("raw_tp")
+int split(void *ctx)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+	struct ledger *ledger = this_ledger();
+
+	if (!ledger)
+		return 0;
+	ledger->run_queue = (u64)queue_of(p)->rq;
+	split_slice(ledger, p, bpf_ktime_get_ns());
+	return 0;
+}
+
+INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
+{
+	u64 now = bpf_ktime_get_ns();
+	struct sighting *seen;
+
+	if ((p->flags & PF_KTHREAD) && !p->on_cpu && p->__state == TASK_RUNNING)
+		check_worker(p, now, true);
+	if (!w)
+		return;
+	seen = &w->seen[0];
+	w->seen[1] = *seen;
+	seen->at_ns = NEVER;
+	barrier();
+	seen->user_ns = more_of(p)->utime;
+	seen->system_ns = more_of(p)->stime;
+	if (w->open.part == PART_QUEUED) {
+		seen->throttle = w->run_queue == throttle_source(p) ? throttle_clock_at(p, now)
+								    : w->open.throttle;
+		view_take(&seen->view, p, task_cpu(p), now);
+	}
+	barrier();
+	seen->at_ns = now;
+}
+
+/*
+ * A packet sent over loopback or a veth is received in a softirq, at once and on the sender's
+ * time. That is the sender's own work, and no interruption.
+ */
+SEC("tp_btf/netif_rx")
+int on_local_packet(void *ctx)
+{
+	struct ledger *ledger = this_ledger();
+
+	if (ledger && !ledger->softirq_since_ns && !ledger->hardirq_since_ns)
+		ledger->sent_packet = true;
+	return 0;
+}
+
+INLINE void add_irq_time(struct ledger *ledger, u64 kind, u64 since)
+{
+	u64 ns = bpf_ktime_get_ns() - max_u64(since, ledger->since_ns);
+
+	if (kind < NR_IRQ_KINDS && (s64)ns > 0) {
+		ledger->irq_ns[kind] += ns;
+		ledger->irq_total_ns += ns;
+	}
+}
+
+SEC("tp_btf/softirq_entry")
+int BPF_PROG(on_softirq, unsigned int kind)
+{
+	struct ledger *ledger = this_ledger();
+
+	if (ledger && !(kind == NET_RX_SOFTIRQ && ledger->sent_packet))
+		ledger->softirq_since_ns = bpf_ktime_get_ns();
+	return 0;
+}
+
+SEC("tp_btf/softirq_exit")
+int BPF_PROG(on_softirq_exit, unsigned int kind)
+{
+	struct ledger *ledger = this_ledger();
+
+	if (!ledger)
+		return 0;
+	if (ledger->softirq_since_ns)
+		add_irq_time(ledger, kind, ledger->softirq_since_ns);
+	else
+		ledger->sent_packet = false;
+	ledger->softirq_since_ns = 0;
+	return 0;
+}
+
+/* One that interrupts a softirq is counted with it. */
+SEC("tp_btf/irq_handler_entry")
+int on_hardirq(void *ctx)
+{
+	struct ledger *ledger = this_ledger();
+
+	if (ledger && !ledger->softirq_since_ns)
+		ledger->hardirq_since_ns = bpf_ktime_get_ns();
+	return 0;
+}
+
+SEC("tp_btf/irq_handler_exit")
+int on_hardirq_exit(void *ctx)
+{
+	struct ledger *ledger = this_ledger();
+
+	if (ledger && ledger->hardirq_since_ns) {
+		add_irq_time(ledger, IRQ_HARD, ledger->hardirq_since_ns);
+		ledger->hardirq_since_ns = 0;
+	}
+	return 0;
+}
+
+/* Whether the target @tid has been queued on this CPU for long, and not by a quota. */
+__noinline int waits_here(u32 tid, u64 now)
+{
+	struct waiter *w = (struct waiter *)thread_slot(tid);
+	const struct cfs_rq___why *queue;
+
+	if (!tid || !w || !w->thread.task || w->open.part != PART_QUEUED ||
+	    w->open.cpu != bpf_get_smp_processor_id() || now < w->open.ready_ns + SAMPLED_WAIT_NS)
+		return false;
+	queue = (const void *)BPF_CORE_READ((struct task_struct *)w->thread.task, se.cfs_rq);
+	return !kernel_has_quotas() || !w->run_queue || !BPF_CORE_READ(queue, throttle_count);
+}
+
+SEC("perf_event")
+int on_sample(void *ctx)
+{
+	struct ledger *ledger = this_ledger();
+	struct sample_key key = { 0 };
+	u64 now = bpf_ktime_get_ns(), none = 0, *count;
+	bool is_target = tid_is_target(bpf_get_current_pid_tgid());
+	int waiting = 0;
+
+	if (!ledger || !trace_is_on() || !(u32)bpf_get_current_pid_tgid())
+		return 0;
+	for (u32 i = 0; i < ARRAY_SIZE(ledger->watched) && !waiting; i++)
+		waiting = waits_here(ledger->watched[i], now);
+	if (!is_target && !waiting)
+		return 0;
+	if (ledger->softirq_since_ns)
+		key.role = SAMPLE_SOFTIRQ;
+	else if (waiting && (!is_target || why_config.kinship != KIN_TARGETS))
+		key.role = SAMPLE_HOLDER;
+	else
+		key.role = SAMPLE_TARGET;
+	key.stack = stack_capture(ctx, key.role == SAMPLE_SOFTIRQ ? STACK_KERNEL
+								  : STACK_KERNEL | STACK_USER);
+	bpf_get_current_comm(key.comm, sizeof(key.comm));
+	bpf_map_update_elem(&samples, &key, &none, BPF_NOEXIST);
+	count = bpf_map_lookup_elem(&samples, &key);
+	if (count)
+		__sync_fetch_and_add(count, 1);
+	else
+		lose(LOST_SAMPLE, 1);
+	return 0;
+}

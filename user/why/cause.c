@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/*
+ * The rules that name the cause of a row's waiting. waitscope-why(8) states them, under CAUSES.
+ * Each nanosecond that a row wanted to run and did not is given to one cause at most.
+ */
+#include "why/cause.h"
+
+/* A cause matters if it took this share of the time that the row wanted to run, */
+#define MIN_SHARE 0.1
+/* and this long, */
+#define MIN_NS (10 * NSEC_PER_MSEC)
+/* and, unless there was a stall, this share of the report's duration. */
+#define MIN_OF_DURATION 0.01
+
+/* Fewer samples than this say nothing about the other CPUs. */
+#define MIN_TICKS 4
+
+u64 irq_lost_ns(const struct why_sums *sums, u32 kind)
+{
+	return sums->interrupted_ns[kind] + sums->behind_irq_ns[kind];
+}
+
+/* Waiting behind a task is the fault of placement for as long as another CPU was idle. */
+static void divide_contention(const struct why_sums *sums, double ns[NR_CAUSES])
+{
+	double contended = (double)sums->behind_own_ns + sums->behind_neighbour_ns;
+	double allowed = 0, forbidden = 0;
+
+	if (sums->queued_ticks >= MIN_TICKS * IDLE_TICKS) {
+		allowed = (double)sums->allowed_idle_ticks / sums->queued_ticks;
+		forbidden = (double)sums->forbidden_idle_ticks / sums->queued_ticks;
+	}
+	ns[CAUSE_IMBALANCE] = contended * allowed;
+	ns[CAUSE_PINNING] = contended * forbidden;
+	ns[CAUSE_OWN_THREADS] = sums->behind_own_ns * (1 - allowed - forbidden);
+	ns[CAUSE_NEIGHBOUR] = sums->behind_neighbour_ns * (1 - allowed - forbidden);
+}
+
+static void divide(const struct why_row *row, const struct circumstances *circumstances,
+		   double ns[NR_CAUSES])
+{
+	const struct why_sums *sums = &row->sums;
+
+	divide_contention(sums, ns);
+	for (u32 kind = 0; kind < NR_IRQ_KINDS; kind++)
+		ns[CAUSE_INTERRUPTS] += irq_lost_ns(sums, kind);
+	/* While the hypervisor has the CPU, the task that seems to hold it does not. */
+	for (int kind = 0; kind < NR_CAUSES; kind++)
+		ns[kind] *= 1 - circumstances->steal;
+	ns[CAUSE_STEAL] =
+		circumstances->steal * (sums->part_ns[PART_RUNNING] + sums->part_ns[PART_QUEUED]);
+	ns[CAUSE_QUOTA] = sums->part_ns[PART_THROTTLED];
+}
+
+static bool matters(const struct why_row *row, const struct circumstances *circumstances, double ns)
+{
+	return ns >= MIN_SHARE * why_wanted_ns(row) && ns >= MIN_NS &&
+	       (ns >= MIN_OF_DURATION * circumstances->duration_ns || row->worst[0].ns >= STALL_NS);
+}
+
+/* More room for threads that wait for each other would only spend their quota sooner. */
+static bool yields_to_quota(const struct why_sums *sums, enum cause_kind kind)
+{
+	if (kind == CAUSE_PINNING || kind == CAUSE_IMBALANCE)
+		return sums->behind_own_ns > sums->behind_neighbour_ns;
+	return kind == CAUSE_OWN_THREADS;
+}
+
+static bool comes_before(const struct why_sums *sums, const struct verdict *verdict,
+			 enum cause_kind kind, enum cause_kind other)
+{
+	if (other == CAUSE_QUOTA && yields_to_quota(sums, kind))
+		return false;
+	return verdict->shares[kind] > verdict->shares[other];
+}
+
+struct verdict verdict_of(const struct why_row *row, const struct circumstances *circumstances)
+{
+	struct verdict verdict = { 0 };
+	double ns[NR_CAUSES] = { 0 };
+	int count = 0;
+
+	if (!why_wanted_ns(row))
+		return verdict;
+	divide(row, circumstances, ns);
+	for (int kind = CAUSE_QUOTA; kind < NR_CAUSES; kind++) {
+		int at = count;
+
+		verdict.shares[kind] = ns[kind] / why_wanted_ns(row);
+		if (!matters(row, circumstances, ns[kind]) || circumstances->quota_unknown)
+			continue;
+		for (count++;
+		     at && comes_before(&row->sums, &verdict, kind, verdict.causes[at - 1]); at--)
+			verdict.causes[at] = verdict.causes[at - 1];
+		verdict.causes[at] = kind;
+	}
+	return verdict;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The rules that name the cause of a row's waiting. */
+#pragma once
+
+#include "why/rows.h"
+
+/* A wait this long is worth a mention, however small its share. */
+#define STALL_NS (50 * NSEC_PER_MSEC)
+
+struct circumstances {
+	u64 duration_ns;    /* of the report */
+	double steal;	    /* the hypervisor's share of the busy time of the targets' CPUs */
+	bool quota_unknown; /* throttled time is among the queued, and may be any of it */
+};
+
+struct verdict verdict_of(const struct why_row *row, const struct circumstances *circumstances);
+
+/* Time lost to one kind of interrupt, running or queued. */
+u64 irq_lost_ns(const struct why_sums *sums, u32 kind);

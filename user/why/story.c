@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The findings of `why` in sentences. */
+#include "why/story.h"
+
+#include <stdarg.h>
+
+#include "why/holders.h"
+
+/* A part of the account is worth a sentence from this share on. */
+#define NOTABLE 0.1
+
+struct story {
+	const struct report *report;
+	const struct findings *findings;
+	const struct why_row *row;
+	const u64 *part_ns;
+	char *text;
+};
+
+static struct story story_of(const struct report *report)
+{
+	const struct findings *findings = report->context;
+	const struct why_row *row = findings->focus->data;
+
+	return (struct story){ report, findings, row, row->sums.part_ns, xstrdup("") };
+}
+
+static void PRINTF(2, 3) tell(struct story *story, const char *format, ...)
+{
+	AUTO_FREE char *before = story->text;
+	AUTO_FREE char *more = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&more, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	story->text = xasprintf("%s%s", before, more);
+}
+
+static struct short_text share_of(u64 part, u64 whole)
+{
+	return percentage(whole ? (double)part / whole : 0);
+}
+
+static u64 duration_ns(const struct story *story)
+{
+	return max_u64(story->report->end_ns - story->report->start_ns, 1);
+}
+
+char *story_holder(const struct blamed *blamed)
+{
+	if (blamed->kind != BLAMED_TASK)
+		return xstrdup(blamed_name(blamed));
+	if (blamed->processes > 1)
+		return xasprintf("%s:(%u)", blamed_name(blamed), blamed->processes);
+	return xasprintf("%s:%u", blamed_name(blamed), blamed->holder.pid);
+}
+
+char *story_cgroup(struct machine *machine, u64 id)
+{
+	const struct cgroup *cgroup = machine_cgroup(machine, id);
+
+	return cgroup->container ? xasprintf("container %s", cgroup->container)
+				 : xstrdup(cgroup->path);
+}
+
+static void tell_holder(struct story *story, const struct blamed *blamed)
+{
+	AUTO_FREE char *name = story_holder(blamed);
+	AUTO_FREE char *cgroup = NULL;
+
+	tell(story, "%s", blamed->kind == BLAMED_CGROUP ? "many tasks" : name);
+	if (*blamed_class(blamed).text)
+		tell(story, " (%s)", blamed_class(blamed).text);
+	if (blamed_has_cgroup(blamed))
+		cgroup = story_cgroup(story->report->machine, blamed->holder.cgroup);
+	if (cgroup && strcmp(cgroup, "/") != 0)
+		tell(story, " in %s", cgroup);
+}
+
+static const char *subject(const struct story *story)
+{
+	const struct findings *findings = story->findings;
+
+	if (!findings->focus->is_total)
+		return findings->focus->name;
+	if (findings->target_name)
+		return findings->target_name;
+	if (story->report->nr_rows == 1 && !grouping_is_by_cpu(story->report->grouping))
+		return story->report->rows[0]->name;
+	return findings->has_targets ? "The targets" : "The machine's tasks";
+}
+
+char *story_finding(const struct report *report)
+{
+	static const char *const phrases[NR_CAUSES] = {
+		[CAUSE_QUOTA] = "its CPU quota",
+		[CAUSE_NEIGHBOUR] = "a neighbour",
+		[CAUSE_OWN_THREADS] = "its own threads",
+		[CAUSE_PINNING] = "pinning",
+		[CAUSE_IMBALANCE] = "an imbalance between CPUs",
+		[CAUSE_INTERRUPTS] = "interrupts",
+		[CAUSE_STEAL] = "steal by the hypervisor",
+	};
+	struct story story = story_of(report);
+	const struct verdict *verdict = &story.row->verdict;
+	const enum cause_kind *causes = verdict->causes;
+	u64 waiting_ns = why_waiting_ns(story.row), wanted_ns = why_wanted_ns(story.row);
+
+	if (!story.findings->focus->is_total)
+		tell(&story, "Worst off: ");
+	if (!wanted_ns) {
+		tell(&story, "%s never wanted a CPU.", subject(&story));
+	} else if (causes[0] == CAUSE_INTERRUPTS || causes[0] == CAUSE_STEAL) {
+		tell(&story, "%s lost %s of the time wanted on a CPU.", subject(&story),
+		     percentage(verdict->shares[causes[0]]).text);
+	} else {
+		tell(&story, "%s waited %s for a CPU, %s of the time spent runnable.",
+		     subject(&story), duration(waiting_ns).text,
+		     share_of(waiting_ns, wanted_ns).text);
+	}
+	if (!causes[0])
+		tell(&story, " Cause: none%s.",
+		     story.row->worst[0].ns >= STALL_NS ? " that lasts" : "");
+	else if (!causes[1])
+		tell(&story, " Cause: %s.", phrases[causes[0]]);
+	for (int i = 0; causes[1] && causes[i]; i++)
+		tell(&story, "%s %s (%s)%s", i ? "," : " Causes:", phrases[causes[i]],
+		     percentage(verdict->shares[causes[i]]).text, causes[i + 1] ? "" : ".");
+	return story.text;
+}
+
+char *story_stall(const struct report *report)
+{
+	struct story story = story_of(report);
+	const struct long_wait *wait = &story.row->worst[0];
+	struct blamed holder = blamed_of(&wait->holder);
+
+	if (story.row->verdict.causes[0] || wait->ns < STALL_NS) {
+		free(story.text);
+		return NULL;
+	}
+	tell(&story, "But %s:%u stalled for %s at %s, on CPU %u", wait->comm, wait->tid,
+	     duration(wait->ns).text,
+	     moment(wait->end_ns - wait->ns, report->machine->realtime_offset_ns).text, wait->cpu);
+	if (wait->throttled_ns > wait->ns / 2) {
+		tell(&story, ", held back by a CPU quota");
+	} else if (holder.kind == BLAMED_TASK) {
+		tell(&story, ", behind ");
+		tell_holder(&story, &holder);
+	}
+	tell(&story, ".");
+	return story.text;
+}
+
+static double limit_cpus(const struct quota *quota)
+{
+	return quota->period_ns ? (double)quota->limit_ns / quota->period_ns : 0;
+}
+
+static double used_cpus(const struct story *story)
+{
+	return (double)story->part_ns[PART_RUNNING] / duration_ns(story);
+}
+
+static void tell_quota(struct story *story)
+{
+	const struct limit *limit = story->findings->limit;
+	const struct quota *quota = limit ? &limit->quota : NULL;
+	u64 peak = story->row->peak_running;
+
+	if (!limit) {
+		tell(story, "Throttled for %s, by a limit that could not be read afterwards.",
+		     duration(story->part_ns[PART_THROTTLED]).text);
+		return;
+	}
+	tell(story, "Throttled in %llu of %llu periods by the limit on %s",
+	     quota->throttled_periods, quota->periods, limit->path);
+	if (quota->limit_ns)
+		tell(story, ": %s per %s, or %.2f CPUs", duration(quota->limit_ns).text,
+		     duration(quota->period_ns).text, limit_cpus(quota));
+	tell(story, ". It used %.2f CPUs on average", used_cpus(story));
+	if (peak)
+		tell(story, ", with up to %llu thread%s running at once", peak, plural(peak));
+	if (story->row->sums.throttled_waits >= 2 * quota->throttled_periods)
+		tell(story, "; each throttling stopped about %.0f threads",
+		     (double)story->row->sums.throttled_waits / quota->throttled_periods);
+	tell(story, ".");
+}
+
+static void tell_weights(struct story *story)
+{
+	const struct weights *weights = &story->findings->weights;
+	const struct holder *holder = &story->findings->neighbour->holder;
+
+	if (*blamed_class(story->findings->neighbour).text || !weights->file)
+		return;
+	if (weights->own.path && weights->other.path)
+		tell(story, " Its %s is %lld (%s), against your %lld (%s).", weights->file,
+		     weights->other.weight, weights->other.path, weights->own.weight,
+		     weights->own.path);
+	else if (weights->other.path)
+		tell(story, " Its %s is %lld (%s); the target competes with that as a bare task.",
+		     weights->file, weights->other.weight, weights->other.path);
+	else if (weights->own.path)
+		tell(story, " It competes as a bare task with your %s of %lld (%s).", weights->file,
+		     weights->own.weight, weights->own.path);
+	else if (story->findings->neighbour->kind == BLAMED_TASK)
+		tell(story, " Both are in one cgroup, where it runs at nice %d.",
+		     holder->prio - NICE_0_PRIO);
+}
+
+static void tell_neighbour(struct story *story)
+{
+	const struct findings *findings = story->findings;
+	u64 queued_ns = story->part_ns[PART_QUEUED];
+
+	if (!findings->neighbour) {
+		tell(story, "Many short-lived tasks held the CPU.");
+		return;
+	}
+	tell(story, "The CPU was held by ");
+	tell_holder(story, findings->neighbour);
+	tell(story, " for %s of the queued time",
+	     share_of(findings->neighbour->ns, queued_ns).text);
+	if (findings->neighbour_cgroup_ns > findings->neighbour->ns + NOTABLE * queued_ns)
+		tell(story, ", and by that cgroup as a whole for %s",
+		     share_of(findings->neighbour_cgroup_ns, queued_ns).text);
+	tell(story, ".");
+	tell_weights(story);
+}
+
+static void tell_own_threads(struct story *story)
+{
+	tell(story,
+	     "Its threads waited for each other: on average %.1f were runnable, and %.1f ran.",
+	     (double)(story->part_ns[PART_RUNNING] + story->part_ns[PART_QUEUED]) /
+		     duration_ns(story),
+	     used_cpus(story));
+}
+
+static void tell_placement(struct story *story, bool allowed)
+{
+	const struct why_sums *sums = &story->row->sums;
+
+	tell(story, "A CPU that it %s was idle for %s of the queued time.",
+	     allowed ? "may use" : "may not use",
+	     share_of(allowed ? sums->allowed_idle_ticks : sums->forbidden_idle_ticks,
+		      sums->queued_ticks)
+		     .text);
+	if (sums->behind_own_ns > sums->behind_neighbour_ns) {
+		tell(story, " Meanwhile it waited behind its own threads.");
+	} else if (story->findings->neighbour) {
+		tell(story, " Meanwhile it waited behind ");
+		tell_holder(story, story->findings->neighbour);
+		tell(story, ".");
+	}
+}
+
+static u32 main_irq(const struct story *story)
+{
+	u32 most = 0;
+
+	for (u32 kind = 1; kind < NR_IRQ_KINDS; kind++) {
+		if (irq_lost_ns(&story->row->sums, kind) > irq_lost_ns(&story->row->sums, most))
+			most = kind;
+	}
+	return most;
+}
+
+static void tell_interrupts(struct story *story)
+{
+	const struct why_sums *sums = &story->row->sums;
+	u32 kind = main_irq(story);
+
+	if (kind == IRQ_HARD)
+		tell(story, "Device interrupts");
+	else
+		tell(story, "The %s softirq", irq_name(kind));
+	tell(story, " took %s out of its running time, and kept it queued for %s.",
+	     duration(sums->interrupted_ns[kind]).text, duration(sums->behind_irq_ns[kind]).text);
+}
+
+static bool stalls_on_memory(const struct story *story)
+{
+	u64 stall_ns = story->row->sums.memory_stall_ns;
+
+	return stall_ns && stall_ns >= NOTABLE * (why_wanted_ns(story->row) + stall_ns);
+}
+
+/* Sleep is left out, since idle threads would always make it the largest. */
+static enum part main_part(const struct story *story)
+{
+	const u64 *ns = story->part_ns;
+	enum part most = ns[PART_IO] > ns[PART_BLOCKED] ? PART_IO : PART_BLOCKED;
+
+	if (ns[PART_RUNNING] >= ns[most])
+		most = PART_RUNNING;
+	return ns[most] >= NOTABLE * min_u64(duration_ns(story), why_wall_ns(story->row))
+		       ? most
+		       : PART_SLEEPING;
+}
+
+static void tell_time_spent(struct story *story)
+{
+	const struct why_sums *sums = &story->row->sums;
+	const struct findings *findings = story->findings;
+	u64 cpu_ns = sums->user_ns + sums->system_ns;
+
+	tell(story, "It ran for %s", duration(story->part_ns[PART_RUNNING]).text);
+	if (cpu_ns)
+		tell(story, " (%s user, %s system)", share_of(sums->user_ns, cpu_ns).text,
+		     share_of(sums->system_ns, cpu_ns).text);
+	for (int part = PART_IO; part <= PART_BLOCKED; part++) {
+		if (story->part_ns[part])
+			tell(story, ", %s %s",
+			     part == PART_IO ? "waited for I/O for" : "was blocked for",
+			     duration(story->part_ns[part]).text);
+	}
+	tell(story, " and slept for %s.", duration(story->part_ns[PART_SLEEPING]).text);
+	if (stalls_on_memory(story))
+		tell(story, " It is under memory pressure: reclaim held it up for %s.",
+		     duration(sums->memory_stall_ns).text);
+	if (sums->behind_idle_ns > NOTABLE * why_wanted_ns(story->row) &&
+	    sums->behind_idle_ns > story->part_ns[PART_QUEUED] / 2)
+		tell(story, " Most of the waiting was for an idle CPU to wake up.");
+	if (findings->memory_pressure >= 0 && findings->io_pressure >= 0)
+		tell(story, " The machine's stalls: memory %s, I/O %s.",
+		     percentage(findings->memory_pressure).text,
+		     percentage(findings->io_pressure).text);
+}
+
+char *story_evidence(const struct report *report, enum cause_kind kind)
+{
+	struct story story = story_of(report);
+
+	switch (kind) {
+	case CAUSE_QUOTA:
+		tell_quota(&story);
+		break;
+	case CAUSE_NEIGHBOUR:
+		tell_neighbour(&story);
+		break;
+	case CAUSE_OWN_THREADS:
+		tell_own_threads(&story);
+		break;
+	case CAUSE_PINNING:
+	case CAUSE_IMBALANCE:
+		tell_placement(&story, kind == CAUSE_IMBALANCE);
+		break;
+	case CAUSE_INTERRUPTS:
+		tell_interrupts(&story);
+		break;
+	case CAUSE_STEAL:
+		tell(&story,
+		     "The hypervisor ran something else for %s of the time that its CPUs had work. "
+		     "No task of this machine is to blame for that.",
+		     percentage(story.findings->steal).text);
+		break;
+	default:
+		tell_time_spent(&story);
+	}
+	return story.text;
+}
+
+static const char *quota_advice(const struct story *story)
+{
+	const struct limit *limit = story->findings->limit;
+	const struct why_row *row = story->row;
+
+	if (!limit || used_cpus(story) >= 0.7 * limit_cpus(&limit->quota))
+		return "raise the limit, or remove it and share the CPUs by weight.";
+	if (strcmp(limit->path,
+		   machine_cgroup(story->report->machine, row->throttled_in.id)->path) != 0)
+		return "raise the limit. It is an ancestor's, so see who else spends it: "
+		       "waitscope why --per-cgroup --cgroup ANCESTOR.";
+	if (row->peak_running > 1)
+		return "bursts spend the quota early in the period. Run fewer threads at once, "
+		       "allow a burst (cpu.max.burst), or raise the limit.";
+	return "the average is under the limit, but bursts are not. Allow a burst "
+	       "(cpu.max.burst), or raise the limit.";
+}
+
+static const char *next_step(const struct story *story)
+{
+	if (story->row->worst[0].ns >= STALL_NS)
+		return "add -g to see what the holder does, or catch the next stall with "
+		       "waitscope record --last 2s --trigger 50ms.";
+	if (stalls_on_memory(story))
+		return "compare its memory.current with memory.high and memory.max, and raise the "
+		       "limit that it meets.";
+	switch (main_part(story)) {
+	case PART_RUNNING:
+		return "the time goes to its own work: add -g to see which code runs.";
+	case PART_SLEEPING:
+		return "waitscope offcpu --wakers, with the same target, shows what it sleeps on.";
+	default:
+		return "waitscope offcpu --state D, with the same target, shows where it blocks.";
+	}
+}
+
+static const char *advice(const struct story *story, enum cause_kind kind)
+{
+	const struct blamed *neighbour = story->findings->neighbour;
+
+	switch (kind) {
+	case CAUSE_QUOTA:
+		return quota_advice(story);
+	case CAUSE_NEIGHBOUR:
+		if (neighbour && *blamed_class(neighbour).text)
+			return "no weight helps against a real-time task. Change its class (chrt), "
+			       "or keep the two on different CPUs.";
+		return "raise the weight of the target, or limit or move the neighbour.";
+	case CAUSE_OWN_THREADS:
+		return "run fewer threads at once, or give it more CPUs.";
+	case CAUSE_PINNING:
+		return "widen its affinity or cpuset (taskset -p, cpuset.cpus), or pin it elsewhere.";
+	case CAUSE_IMBALANCE:
+		return "see whether load balancing is off for these CPUs (isolcpus, an isolated "
+		       "cpuset); if so, pin each thread to its own.";
+	case CAUSE_INTERRUPTS:
+		return "move the interrupts (/proc/irq/*/smp_affinity, RPS) or the target to other "
+		       "CPUs. -g shows what the softirqs do.";
+	case CAUSE_STEAL:
+		return "move to a host that is less crowded, or to dedicated CPUs.";
+	default:
+		return next_step(story);
+	}
+}
+
+char *story_advice(const struct report *report, enum cause_kind kind)
+{
+	struct story story = story_of(report);
+
+	tell(&story, "Try: %s", advice(&story, kind));
+	return story.text;
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* The live source of `why`: its BPF program, and the counters that go with each report. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "trace/features.h"
+#include "util/file.h"
+#include "why/evidence.h"
+
+#include "why.skel.h"
+
+#define MAX_SAMPLED_STACKS 16384
+#define HOTPLUG_POLL_NS NSEC_PER_SEC
+
+/* As at the last report. */
+struct counters {
+	struct why_cpu *ledgers;
+	struct cpu_ticks *ticks;
+	s64 memory_us;
+	s64 io_us;
+};
+
+struct why {
+	struct tracer tracer;
+	struct source base; /* the tracer's own steps */
+	struct findings findings;
+	struct ledger *ledgers;
+	struct quota_watch *quotas;
+	struct counters counters;
+	struct sampler *sampler;
+	bool samples_stacks;
+	bool in_snapshot;
+	bool concluded; /* the findings are those of a report that has ended */
+};
+
+static struct why_bpf *skeleton_of(const struct why *why)
+{
+	return why->tracer.skeleton;
+}
+
+static struct findings *current_findings(struct why *why)
+{
+	if (why->concluded)
+		findings_clear(&why->findings);
+	why->concluded = false;
+	return &why->findings;
+}
+
+static int open_program(struct tracer *tracer)
+{
+	struct why *why = tracer->context;
+	struct why_bpf *skeleton = why_bpf__open();
+
+	if (TRACER_ADOPT(tracer, skeleton))
+		return -1;
+	skeleton->rodata->why_config =
+		(struct why_config){ tracer->nr_cpus, why->findings.kinship, why->samples_stacks };
+	bpf_map__set_max_entries(skeleton->maps.ledgers, tracer->nr_cpus);
+	bpf_program__set_autoload(skeleton->progs.on_sample, why->samples_stacks);
+	if (why->samples_stacks)
+		bpf_map__set_max_entries(skeleton->maps.samples, MAX_SAMPLED_STACKS);
+	else
+		bpf_map__set_autocreate(skeleton->maps.new_stacks, false);
+	tracer->watches_new_cgroups = true;
+	tracer->wants_stale_threads = true;
+	why->findings.throttle_is_estimate = !kernel_is_at_least(6, 6);
+	return 0;
+}
+
+/* Brings each CPU's ledger up to now. One that is offline refuses, and needs none. */
+static void split_slices(const struct why *why)
+{
+	for (u32 cpu = 0; cpu < why->tracer.nr_cpus; cpu++) {
+		LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+		bpf_prog_test_run_opts(bpf_program__fd(skeleton_of(why)->progs.split), &options);
+	}
+}
+
+/* An offline CPU looks idle, but could have run nobody. */
+static int mark_cpus(void *context)
+{
+	AUTO_FREE char *list = read_text("/sys/devices/system/cpu/isolated");
+	struct cpu_set online = { 0 }, isolated = { 0 };
+	struct why *why = context;
+
+	if (cpus_read("online", &online))
+		return 0;
+	if (list && *list)
+		parse_cpu_list(list, &isolated);
+	for (u32 cpu = 0; cpu < why->tracer.nr_cpus; cpu++) {
+		why->ledgers[cpu].offline = !cpu_set_has(&online, cpu);
+		why->ledgers[cpu].isolated = cpu_set_has(&isolated, cpu);
+	}
+	return 0;
+}
+
+static double pressure_since(const char *resource, s64 *last_us, u64 duration_ns)
+{
+	s64 before_us = *last_us;
+
+	*last_us = pressure_total_us(resource);
+	if (before_us < 0 || *last_us < before_us || !duration_ns)
+		return -1;
+	return (double)min_u64((*last_us - before_us) * NSEC_PER_USEC, duration_ns) / duration_ns;
+}
+
+static void read_counters(struct why *why, u64 duration_ns)
+{
+	AUTO_FREE struct cpu_ticks *before = why->counters.ticks;
+	AUTO_FREE char *stat = read_text("/proc/stat");
+	struct counters *last = &why->counters;
+	u32 nr_cpus = why->tracer.nr_cpus;
+
+	last->ticks = memcpy(xcalloc(nr_cpus, sizeof(*before)), before, nr_cpus * sizeof(*before));
+	cpu_ticks_parse(stat ?: "", last->ticks, nr_cpus);
+	for (u32 i = 0; i < nr_cpus; i++) {
+		struct why_cpu now = { why->ledgers[i].ran_ns, why->ledgers[i].queued_ns };
+		struct why_cpu *cpu = findings_cpu(&why->findings, i);
+
+		if (!target_has_cpu(&why->tracer.config.target, i))
+			continue;
+		cpu->ran_ns += now.ran_ns - last->ledgers[i].ran_ns;
+		cpu->queued_ns += now.queued_ns - last->ledgers[i].queued_ns;
+		cpu->steal = before[i].all ? steal_between(&before[i], &last->ticks[i]) : 0;
+		last->ledgers[i] = now;
+	}
+	why->findings.memory_pressure = pressure_since("memory", &last->memory_us, duration_ns);
+	why->findings.io_pressure = pressure_since("io", &last->io_us, duration_ns);
+}
+
+static int attach(struct tracer *tracer)
+{
+	struct why *why = tracer->context;
+	struct why_bpf *skeleton = skeleton_of(why);
+	void *ledgers = mmap(NULL, tracer->nr_cpus * sizeof(struct ledger), PROT_READ | PROT_WRITE,
+			     MAP_SHARED, bpf_map__fd(skeleton->maps.ledgers), 0);
+
+	if (ledgers == MAP_FAILED)
+		return fail("cannot map the CPUs' ledgers: %m");
+	why->ledgers = ledgers;
+	mark_cpus(why);
+	run_every(tracer->run, HOTPLUG_POLL_NS, mark_cpus, why);
+	if (why->samples_stacks) {
+		why->sampler = sampler_start(tracer, skeleton->progs.on_sample);
+		if (!why->sampler)
+			return -1;
+	}
+	why->quotas = quota_watch_new(&tracer->run->machine);
+	why->counters.ledgers = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ledgers));
+	why->counters.ticks = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ticks));
+	split_slices(why);
+	read_counters(why, 0);
+	findings_clear(&why->findings);
+	return 0;
+}
+
+/* The waits that are open at a report's end need the ledgers to reach that far. */
+static void settle(struct tracer *tracer)
+{
+	struct why *why = tracer->context;
+
+	if (why->in_snapshot)
+		split_slices(why);
+}
+
+static void add_tally(struct tracer *tracer, const struct tally *head)
+{
+	const struct why_tally *tally = (const struct why_tally *)head;
+	struct why *why = tracer->context;
+
+	why_row_add(report_row(tracer->run->report, head)->data, tally, why->findings.kinship);
+}
+
+static void add_open(struct tracer *tracer, const struct thread *thread, const struct tally *source,
+		     u64 now_ns)
+{
+	struct waiter waiter = *(const struct waiter *)thread;
+	struct report *report = tracer->run->report;
+	struct why *why = tracer->context;
+	u32 cpu = waiter.cut_ns == now_ns ? waiter.at_cut.cpu : waiter.open.cpu;
+
+	findings_add_open(current_findings(why), report_row(report, source), &waiter,
+			  &why->ledgers[cpu % tracer->nr_cpus], report->start_ns, now_ns);
+}
+
+static void on_notice(struct tracer *tracer, const struct notice *notice, size_t size)
+{
+	struct why *why = tracer->context;
+	struct long_wait wait;
+
+	if (notice->kind != NOTICE_LATE_WORKER)
+		return;
+	wait = *(const struct long_wait *)(notice + 1);
+	wait.cut = wait.end_ns - wait.ns < tracer->control->start_ns;
+	if (wait.cut)
+		wait.ns = wait.end_ns - min_u64(wait.end_ns, tracer->control->start_ns);
+	if (wait.ns >= LATE_WORKER_NS && target_has_cpu(&tracer->config.target, wait.cpu))
+		findings_add_late_worker(current_findings(why), &wait,
+					 &why->ledgers[wait.cpu % tracer->nr_cpus]);
+}
+
+static void add_limit(void *context, const char *path, const struct quota *quota)
+{
+	struct findings *findings = context;
+
+	*array_push(findings->limits, findings->nr_limits) =
+		(struct limit){ xstrdup(path), *quota };
+}
+
+static int add_evidence(struct tracer *tracer, bool last)
+{
+	struct report *report = tracer->run->report;
+	struct why *why = tracer->context;
+	struct findings *findings = current_findings(why);
+
+	read_counters(why, report->end_ns - report->start_ns);
+	for_each_entry(row, report->table) {
+		const struct why_row *data = row->data;
+
+		if (data->throttled_in.id)
+			quota_watch_mark(why->quotas, data->throttled_in.id);
+	}
+	quota_watch_collect(why->quotas, add_limit, findings);
+	if (why->sampler)
+		sampler_collect(why->sampler, skeleton_of(why)->maps.samples, findings->sampled);
+	why->concluded = true;
+	return 0;
+}
+
+static void close_program(struct tracer *tracer)
+{
+	struct why *why = tracer->context;
+
+	sampler_free(why->sampler);
+	quota_watch_free(why->quotas);
+	if (why->ledgers)
+		munmap(why->ledgers, tracer->nr_cpus * sizeof(struct ledger));
+	free(why->counters.ledgers);
+	free(why->counters.ticks);
+}
+
+static const struct loss_kind losses[] = {
+	{ "sample", "stack samples that found no room" },
+};
+
+static const struct tracer_ops ops = {
+	.open = open_program,
+	.attach = attach,
+	.settle = settle,
+	.add_tally = add_tally,
+	.add_open = add_open,
+	.notice = on_notice,
+	.snapshot = add_evidence,
+	.close = close_program,
+	.losses = losses,
+	.nr_losses = ARRAY_SIZE(losses),
+};
+
+/* A task that never leaves its CPU learns of its interrupts only when its slice is split. */
+static int snapshot(struct source *source, struct run *run, bool last)
+{
+	struct why *why = container_of(source, struct why, tracer.source);
+	int result;
+
+	split_slices(why);
+	why->in_snapshot = true;
+	result = why->base.snapshot(source, run, last);
+	why->in_snapshot = false;
+	return result;
+}
+
+struct why *why_new(struct tool *tool, const struct options *options)
+{
+	struct why *why = xcalloc(1, sizeof(*why));
+
+	findings_init(&why->findings, options);
+	tracer_init(&why->tracer, &ops, why);
+	why->base = why->tracer.source;
+	why->tracer.source.snapshot = snapshot;
+	tool->schema = &why_schema;
+	tool->source = &why->tracer.source;
+	tool->context = &why->findings;
+	tool->conclude = findings_conclude;
+	return why;
+}
+
+void why_free(struct why *why)
+{
+	findings_free(&why->findings);
+	free(why);
+}
+
+void why_sample_stacks(struct why *why)
+{
+	why->samples_stacks = true;
+}
+
+const struct why_cpu *why_cpus(const struct why *why, size_t *count)
+{
+	*count = why->findings.nr_cpus;
+	return why->findings.cpus;
+}
+
+bool why_check(char **detail)
+{
+	struct why *why = why_new(&(struct tool){ 0 }, &(struct options){ 0 });
+	bool works = tracer_check(&why->tracer, detail);
+
+	why_free(why);
+	return works;
+}
