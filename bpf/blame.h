@@ -87,7 +87,7 @@ struct why_tally {
 	} cgroups[TALLY_CGROUPS]; /* of the holders that found no room above */
 	struct long_wait worst[NR_WORST];
 	struct hist hist;
-} __attribute__((aligned(64)));
+};
 
 /* The wait that a thread is in. */
 struct wait {

@@ -86,7 +86,7 @@ struct ledger {
 
 	struct slice recent[RECENT_SLICES];
 	struct slice ticks[TICK_SLICES]; /* those that spanned a tick, which reach further back */
-} __attribute__((aligned(64)));
+};
 
 INLINE void holder_seal(struct holder *holder)
 {

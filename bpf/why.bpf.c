@@ -439,8 +439,8 @@ __noinline int waits_here(u32 tid, u64 now)
 	if (!tid || !w || !w->thread.task || w->open.part != PART_QUEUED ||
 	    w->open.cpu != bpf_get_smp_processor_id() || now < w->open.ready_ns + SAMPLED_WAIT_NS)
 		return false;
-	queue = (const void *)BPF_CORE_READ((struct task_struct *)w->thread.task, se.cfs_rq);
-	return !kernel_has_quotas() || !w->run_queue || !BPF_CORE_READ(queue, throttle_count);
+	queue = (const void *)w->run_queue;
+	return !kernel_has_quotas() || !queue || !BPF_CORE_READ(queue, throttle_count);
 }
 
 SEC("perf_event")

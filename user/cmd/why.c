@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* waitscope why: wall time by state, the cause of the waiting, and who held the CPU. */
 #include "command.h"
-#include "why/findings.h"
+#include "why/recorded.h"
 
 struct arguments {
 	struct options options;
@@ -41,27 +41,49 @@ static const struct argp argp = {
 	"  waitscope why -- ./build.sh            a command and all that it starts\n"
 	"  waitscope why --container redis -d 10  one container, for ten seconds\n"
 	"  waitscope why --per-container -d 10    which containers are worst off, and why\n"
-	"  waitscope why -g -p 1234               also what the holders of its CPU were running",
-	(const struct argp_child[]){ REPORT_CHILDREN, { 0 } },
+	"  waitscope why -g -p 1234               also what the holders of its CPU were running\n"
+	"  waitscope why -i waitscope.data        as much as a recording can tell",
+	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { 0 } },
 };
+
+static int run_live(struct tool *tool, struct arguments *arguments)
+{
+	struct why *why = why_new(tool, &arguments->options);
+	int status;
+
+	if (arguments->stacks)
+		why_sample_stacks(why);
+	status = run_tool(tool, &arguments->options);
+	why_free(why);
+	return status;
+}
+
+static int run_recorded(struct tool *tool, struct arguments *arguments)
+{
+	struct recorded_why recorded;
+	int status;
+
+	if (arguments->stacks)
+		usage_error(
+			"-g samples stacks live: for a recording's, use \"waitscope timehist -i %s\"",
+			arguments->options.input_path);
+	recorded_why_init(&recorded, tool, &arguments->options);
+	status = run_tool(tool, &arguments->options);
+	recorded_why_free(&recorded);
+	return status;
+}
 
 static int run_why(int argc, char **argv)
 {
 	struct arguments arguments = { .options.schema = &why_schema };
 	struct options *options = &arguments.options;
 	struct tool tool = { .print_text = findings_print };
-	struct why *why;
-	int status;
 
 	options_parse(&argp, argc, argv, &arguments, options);
-	if (!options->grouping_option && !why_has_targets(options))
+	/* A recording may have no cgroups, or have had targets of its own. */
+	if (!options->grouping_option && !why_has_targets(options) && !options->input_path)
 		options->grouping = GROUP_CGROUP;
-	why = why_new(&tool, options);
-	if (arguments.stacks)
-		why_sample_stacks(why);
-	status = run_tool(&tool, options);
-	why_free(why);
-	return status;
+	return options->input_path ? run_recorded(&tool, &arguments) : run_live(&tool, &arguments);
 }
 
 COMMAND(why_command, "why", "where the time went, the cause of the waiting, and who held the CPU",

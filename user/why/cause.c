@@ -15,6 +15,9 @@
 /* Fewer samples than this say nothing about the other CPUs. */
 #define MIN_TICKS 4
 
+/* A quota that matters holds a task back for longer than this, at the usual period of 100 ms. */
+#define THROTTLE_LIKE_NS (20 * NSEC_PER_MSEC)
+
 u64 irq_lost_ns(const struct why_sums *sums, u32 kind)
 {
 	return sums->interrupted_ns[kind] + sums->behind_irq_ns[kind];
@@ -36,12 +39,47 @@ static void divide_contention(const struct why_sums *sums, double ns[NR_CAUSES])
 	ns[CAUSE_NEIGHBOUR] = sums->behind_neighbour_ns * (1 - allowed - forbidden);
 }
 
+static double time_in_short_delays(const struct dist *delay)
+{
+	double ns = 0;
+
+	for (u32 i = 0; i < delay->nr_buckets; i++) {
+		u64 middle_ns = dist_bucket_middle(delay, delay->buckets[i].index);
+
+		ns += middle_ns < THROTTLE_LIKE_NS ? (double)middle_ns * delay->buckets[i].count
+						   : 0;
+	}
+	return ns;
+}
+
+bool looks_throttled(const struct why_row *row)
+{
+	return row->worst[0].ns >= THROTTLE_LIKE_NS &&
+	       row->sums.behind_idle_ns >= MIN_SHARE * why_wanted_ns(row);
+}
+
+/* A recording supports only the verdicts that what it lacks could not overturn. */
+static void doubt(const struct why_row *row, bool may_have_quota, double ns[NR_CAUSES])
+{
+	double short_ns = time_in_short_delays(&row->delay);
+	double placement_ns = ns[CAUSE_IMBALANCE] + ns[CAUSE_PINNING];
+
+	if (may_have_quota && row->worst[0].ns >= THROTTLE_LIKE_NS &&
+	    ns[CAUSE_NEIGHBOUR] > short_ns)
+		ns[CAUSE_NEIGHBOUR] = short_ns;
+	if (looks_throttled(row) || placement_ns > ns[CAUSE_NEIGHBOUR] + ns[CAUSE_OWN_THREADS])
+		ns[CAUSE_NEIGHBOUR] = ns[CAUSE_OWN_THREADS] = 0;
+	ns[CAUSE_IMBALANCE] = ns[CAUSE_PINNING] = 0;
+}
+
 static void divide(const struct why_row *row, const struct circumstances *circumstances,
 		   double ns[NR_CAUSES])
 {
 	const struct why_sums *sums = &row->sums;
 
 	divide_contention(sums, ns);
+	if (circumstances->recorded)
+		doubt(row, circumstances->may_have_quota, ns);
 	for (u32 kind = 0; kind < NR_IRQ_KINDS; kind++)
 		ns[CAUSE_INTERRUPTS] += irq_lost_ns(sums, kind);
 	/* While the hypervisor has the CPU, the task that seems to hold it does not. */
@@ -87,7 +125,7 @@ struct verdict verdict_of(const struct why_row *row, const struct circumstances 
 		int at = count;
 
 		verdict.shares[kind] = ns[kind] / why_wanted_ns(row);
-		if (!matters(row, circumstances, ns[kind]) || circumstances->quota_unknown)
+		if (!matters(row, circumstances, ns[kind]))
 			continue;
 		for (count++;
 		     at && comes_before(&row->sums, &verdict, kind, verdict.causes[at - 1]); at--)

@@ -8,12 +8,16 @@
 #define STALL_NS (50 * NSEC_PER_MSEC)
 
 struct circumstances {
-	u64 duration_ns;    /* of the report */
-	double steal;	    /* the hypervisor's share of the busy time of the targets' CPUs */
-	bool quota_unknown; /* throttled time is among the queued, and may be any of it */
+	u64 duration_ns;     /* of the report */
+	double steal;	     /* the hypervisor's share of the busy time of the targets' CPUs */
+	bool recorded;	     /* affinities are unknown, and throttled time is among the queued */
+	bool may_have_quota; /* in a recording: it is not known to be in the root cgroup */
 };
 
 struct verdict verdict_of(const struct why_row *row, const struct circumstances *circumstances);
+
+/* Whether it spent long queued on a CPU that was idle, which only a quota brings about. */
+bool looks_throttled(const struct why_row *row);
 
 /* Time lost to one kind of interrupt, running or queued. */
 u64 irq_lost_ns(const struct why_sums *sums, u32 kind);

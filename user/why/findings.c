@@ -23,6 +23,7 @@ void findings_init(struct findings *findings, const struct options *options)
 		.kinship = kinship_for(options, has_targets),
 		.has_targets = has_targets,
 		.target_name = options->containers.count == 1 ? options->containers.names[0] : NULL,
+		.has_cgroups = true,
 		.memory_pressure = -1,
 		.io_pressure = -1,
 	};
@@ -144,6 +145,11 @@ static void judge(const struct findings *findings, const struct report *report, 
 	struct circumstances circumstances = { report->end_ns - report->start_ns, findings->steal };
 	struct why_row *data = row->data;
 
+	circumstances.recorded = findings->recorded;
+	circumstances.may_have_quota =
+		findings->recorded &&
+		(!findings->has_cgroups || !data->waiting_in.id ||
+		 strcmp(machine_cgroup(report->machine, data->waiting_in.id)->path, "/") != 0);
 	blamed_finish(&data->holders, data->sums.part_ns[PART_QUEUED]);
 	data->verdict = verdict_of(data, &circumstances);
 }

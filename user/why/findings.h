@@ -28,6 +28,7 @@ struct findings {
 	bool has_targets;
 	const char *target_name; /* or NULL */
 	bool recorded;
+	bool has_cgroups;
 	bool throttle_is_estimate;
 
 	struct why_cpu *cpus;

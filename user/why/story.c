@@ -89,7 +89,25 @@ static const char *subject(const struct story *story)
 		return findings->target_name;
 	if (story->report->nr_rows == 1 && !grouping_is_by_cpu(story->report->grouping))
 		return story->report->rows[0]->name;
-	return findings->has_targets ? "The targets" : "The machine's tasks";
+	return findings->has_targets ? "The target" : "The machine";
+}
+
+static bool waited_much(const struct story *story)
+{
+	return why_waiting_ns(story->row) > NOTABLE * why_wanted_ns(story->row) &&
+	       why_waiting_ns(story->row) >= STALL_NS;
+}
+
+static bool recording_falls_short(const struct story *story)
+{
+	return story->findings->recorded && waited_much(story);
+}
+
+static const char *which_none(const struct story *story)
+{
+	if (recording_falls_short(story))
+		return " that a recording can prove";
+	return story->row->worst[0].ns >= STALL_NS ? " that lasts" : "";
 }
 
 char *story_finding(const struct report *report)
@@ -113,16 +131,15 @@ char *story_finding(const struct report *report)
 	if (!wanted_ns) {
 		tell(&story, "%s never wanted a CPU.", subject(&story));
 	} else if (causes[0] == CAUSE_INTERRUPTS || causes[0] == CAUSE_STEAL) {
-		tell(&story, "%s lost %s of the time wanted on a CPU.", subject(&story),
+		tell(&story, "%s lost %s of the time that it wanted to run.", subject(&story),
 		     percentage(verdict->shares[causes[0]]).text);
 	} else {
-		tell(&story, "%s waited %s for a CPU, %s of the time spent runnable.",
+		tell(&story, "%s waited %s for a CPU, %s of the time that it wanted to run.",
 		     subject(&story), duration(waiting_ns).text,
 		     share_of(waiting_ns, wanted_ns).text);
 	}
 	if (!causes[0])
-		tell(&story, " Cause: none%s.",
-		     story.row->worst[0].ns >= STALL_NS ? " that lasts" : "");
+		tell(&story, " Cause: none%s.", which_none(&story));
 	else if (!causes[1])
 		tell(&story, " Cause: %s.", phrases[causes[0]]);
 	for (int i = 0; causes[1] && causes[i]; i++)
@@ -322,13 +339,33 @@ static void tell_time_spent(struct story *story)
 	if (stalls_on_memory(story))
 		tell(story, " It is under memory pressure: reclaim held it up for %s.",
 		     duration(sums->memory_stall_ns).text);
-	if (sums->behind_idle_ns > NOTABLE * why_wanted_ns(story->row) &&
+	if (!looks_throttled(story->row) &&
+	    sums->behind_idle_ns > NOTABLE * why_wanted_ns(story->row) &&
 	    sums->behind_idle_ns > story->part_ns[PART_QUEUED] / 2)
 		tell(story, " Most of the waiting was for an idle CPU to wake up.");
 	if (findings->memory_pressure >= 0 && findings->io_pressure >= 0)
 		tell(story, " The machine's stalls: memory %s, I/O %s.",
 		     percentage(findings->memory_pressure).text,
 		     percentage(findings->io_pressure).text);
+}
+
+static void tell_suspicion(struct story *story)
+{
+	const struct why_sums *sums = &story->row->sums;
+
+	if (looks_throttled(story->row))
+		tell(story,
+		     "Its own CPU was idle for %s of the queued time, which is the mark of a "
+		     "quota. ",
+		     share_of(sums->behind_idle_ns, story->part_ns[PART_QUEUED]).text);
+	else if (sums->allowed_idle_ticks > sums->queued_ticks / 2)
+		tell(story,
+		     "Another CPU was idle for %s of the queued time, so it is pinning or an "
+		     "imbalance. ",
+		     share_of(sums->allowed_idle_ticks, sums->queued_ticks).text);
+	else if (story->row->worst[0].ns >= STALL_NS)
+		tell(story,
+		     "Waits this long may be a quota's doing, whoever had the CPU meanwhile. ");
 }
 
 char *story_evidence(const struct report *report, enum cause_kind kind)
@@ -359,6 +396,8 @@ char *story_evidence(const struct report *report, enum cause_kind kind)
 		     percentage(story.findings->steal).text);
 		break;
 	default:
+		if (recording_falls_short(&story))
+			tell_suspicion(&story);
 		tell_time_spent(&story);
 	}
 	return story.text;
@@ -384,6 +423,11 @@ static const char *quota_advice(const struct story *story)
 
 static const char *next_step(const struct story *story)
 {
+	if (story->findings->recorded)
+		return "run waitscope why live, where it sees quotas, affinities and interrupts.";
+	if (story->row->worst[0].ns >= STALL_NS &&
+	    story->row->worst[0].throttled_ns > story->row->worst[0].ns / 2)
+		return "allow a burst (cpu.max.burst), or raise the limit.";
 	if (story->row->worst[0].ns >= STALL_NS)
 		return "add -g to see what the holder does, or catch the next stall with "
 		       "waitscope record --last 2s --trigger 50ms.";

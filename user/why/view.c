@@ -58,7 +58,7 @@ static void print_account(const struct output *output, const struct findings *fi
 
 	grid_left(grid, "STATE");
 	grid_right(grid, "TIME");
-	grid_right(grid, "OF RUNNABLE");
+	grid_right(grid, "OF WANTED");
 	grid_right(grid, "OF WALL");
 	grid_left(grid, "%s", "");
 	for (int part = 0; part < NR_PARTS; part++) {

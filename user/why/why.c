@@ -62,6 +62,8 @@ static int open_program(struct tracer *tracer)
 		bpf_map__set_max_entries(skeleton->maps.samples, MAX_SAMPLED_STACKS);
 	else
 		bpf_map__set_autocreate(skeleton->maps.new_stacks, false);
+	/* Neighbours belong to different CPUs, so they must not share a cache line. */
+	tracer->tally_size = (sizeof(struct why_tally) + 63) & ~63UL;
 	tracer->watches_new_cgroups = true;
 	tracer->wants_stale_threads = true;
 	why->findings.throttle_is_estimate = !kernel_is_at_least(6, 6);
