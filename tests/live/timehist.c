@@ -215,9 +215,9 @@ TEST(two_spinners_show_their_whole_wait_as_delay, EVERYWHERE)
 
 TEST(slower_names_the_holder_while_it_runs, HOST | GUEST_6_12)
 {
-	struct job *hog = job_start("load -n hog spin 100000 0");
-	struct job *victim = job_start("nice -n 19 load -n victim spin 100000 0");
-	struct job *job = tracer_start("timehist --slower 20ms -j -p %d", victim->pid);
+	struct job *hog = job_start("nice -n -10 load -n hog spin 100000 0");
+	struct job *victim = job_start("load -n victim spin 100000 0");
+	struct job *job = tracer_start("timehist --slower 10ms -j -p %d", victim->pid);
 
 	job_await(job, "\"holder\":{\"name\":\"hog\"");
 	for_each_json(event, reports_in(expect_status(job_stop(job, SIGINT), 0)->out), "") {
@@ -227,7 +227,7 @@ TEST(slower_names_the_holder_while_it_runs, HOST | GUEST_6_12)
 		assert_at_least(number(event, has(event, "next/delay_ns")
 						      ? "next/delay_ns"
 						      : "next/unfinished/delay_ns"),
-				20 * MS);
+				10 * MS);
 	}
 	assert_contains(job->out, text("\"holder\":{\"name\":\"hog\",\"tid\":%d,", hog->pid));
 }

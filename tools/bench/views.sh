@@ -30,7 +30,8 @@ peak_mb() { measure "$@" 2>/dev/null | awk '{ print $3 / 1024 }'; }
 
 pipe() {
 	record_both load pipe 500000 0 0
-	ROUNDS=3 speeds pipe
+	ROUNDS=3
+	speeds pipe
 	for view in timehist map; do
 		figure "$view: memory, 1 million switches" \
 			"$(peak_mb waitscope "$view" -i ours.data)" MB 64 32
@@ -40,7 +41,8 @@ pipe() {
 # A hundred and sixty tasks, on all CPUs.
 messaging() {
 	record_both perf bench sched messaging -p -g 4 -l 1000
-	ROUNDS=3 speeds messaging
+	ROUNDS=3
+	speeds messaging
 }
 
 all() {

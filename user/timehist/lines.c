@@ -69,15 +69,20 @@ void timehist_print_heading(struct timehist *timehist)
 }
 
 /* ">" marks a span that an end of the trace has cut, and "-" one that is not known. */
-static char *put_span(char *at, struct span span)
+static __attribute__((noinline)) char *put_odd_span(char *at, struct span span)
 {
 	char digits[32];
 
-	if (usually(span.kind == SPAN_WHOLE))
-		return put_text(put_msec(at, span.ns, SPAN_WIDTH), "  ");
 	digits[0] = '>';
 	*put_msec(digits + 1, span.ns, 0) = '\0';
 	return at + sprintf(at, "%*s  ", SPAN_WIDTH, span.kind ? digits : "-");
+}
+
+INLINE char *put_span(char *at, struct span span)
+{
+	if (rarely(span.kind != SPAN_WHOLE))
+		return put_odd_span(at, span);
+	return put_text(put_msec(at, span.ns, SPAN_WIDTH), "  ");
 }
 
 static char *put_prio(char *at, const struct arrival *arrival, int prio)
@@ -90,7 +95,7 @@ static char *put_prio(char *at, const struct arrival *arrival, int prio)
 }
 
 /* Up to the task's name and the gap after it. */
-static char *begin_line(struct timehist *timehist, const struct stream_event *event, char mark,
+INLINE char *begin_line(struct timehist *timehist, const struct stream_event *event, char mark,
 			struct task *task, size_t room)
 {
 	u32 width = timehist->visual_width;

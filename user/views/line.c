@@ -5,6 +5,9 @@
 #include <stdarg.h>
 
 #define BUFFER_SIZE (128 * 1024)
+#define MICROSECOND_DIGITS 6
+
+char three_digits[1000][4];
 
 void label_set(struct label *label, char *text)
 {
@@ -15,6 +18,8 @@ void label_set(struct label *label, char *text)
 int lines_open(struct lines *lines, struct sink *sink, const struct machine *machine)
 {
 	*lines = (struct lines){ sink, machine, xcalloc(1, BUFFER_SIZE), .size = BUFFER_SIZE };
+	for (u32 i = 0; i < ARRAY_SIZE(three_digits); i++)
+		snprintf(three_digits[i], sizeof(three_digits[i]), "%03u", i);
 	return sink_claim(sink);
 }
 
@@ -82,29 +87,25 @@ char *put_signed(char *at, s64 number)
 	return put_number(at, number < 0 ? -(u64)number : (u64)number, 0);
 }
 
-char *put_msec(char *at, u64 ns, u32 width)
+static __attribute__((noinline)) void begin_second(struct lines *lines, u64 ns)
 {
-	u64 us = ns / NSEC_PER_USEC;
+	const struct output *output = lines->sink->output;
+	u64 shown = ns + (output->wall_clock ? lines->machine->realtime_offset_ns : 0);
 
-	at = put_number(at, us / 1000, width > 4 ? width - 4 : 0);
-	*at++ = '.';
-	return put_digits(at, us % 1000, 3);
+	lines->second = output_moment(output, lines->machine, ns);
+	lines->second_length = strlen(lines->second.text) - MICROSECOND_DIGITS;
+	lines->second_from_ns = ns - shown % NSEC_PER_SEC;
 }
 
 char *put_moment(char *at, struct lines *lines, u64 ns, u32 width)
 {
-	const struct output *output = lines->sink->output;
+	u32 us;
 
-	if (rarely(ns - lines->second_from_ns >= NSEC_PER_SEC || !lines->second_length)) {
-		u64 shown = ns + (output->wall_clock ? lines->machine->realtime_offset_ns : 0);
-
-		lines->second = output_moment(output, lines->machine, ns);
-		lines->second_length = strlen(lines->second.text) - 6;
-		lines->second_from_ns = ns - shown % NSEC_PER_SEC;
-	}
-	while (width-- > lines->second_length + 6)
-		*at++ = ' ';
+	if (rarely(ns - lines->second_from_ns >= NSEC_PER_SEC || !lines->second_length))
+		begin_second(lines, ns);
+	us = (u32)(ns - lines->second_from_ns) / (u32)NSEC_PER_USEC;
+	put_spaces(at, sizeof(lines->second.text));
+	at += width - min_u64(width, lines->second_length + MICROSECOND_DIGITS);
 	memcpy(at, lines->second.text, sizeof(lines->second.text));
-	return put_digits(at + lines->second_length, (ns - lines->second_from_ns) / NSEC_PER_USEC,
-			  6);
+	return put_three_digits(put_three_digits(at + lines->second_length, us / 1000), us % 1000);
 }

@@ -67,45 +67,62 @@ static inline char *put_text(char *at, const char *text)
 	return mempcpy(at, text, strlen(text));
 }
 
+static inline char *put_spaces(char *at, size_t count)
+{
+	return (char *)memset(at, ' ', count) + count;
+}
+
 /* Pads what begins at @start to @width bytes. */
 static inline char *put_padding(char *at, const char *start, size_t width)
 {
-	size_t missing = start + width > at ? start + width - at : 0;
-
-	return (char *)memset(at, ' ', missing) + missing;
-}
-
-static inline char *put_spaces(char *at, size_t count)
-{
-	return put_padding(at, at, count);
+	return start + width > at ? put_spaces(at, start + width - at) : at;
 }
 
 /* Aligned left in @width columns. */
 static inline char *put_label(char *at, const struct label *label, u32 width)
 {
 	at = mempcpy(at, label->text, label->size);
-	return width > label->width ? put_spaces(at, width - label->width) : at;
+	/* Too many spaces are quicker to write than a number that the compiler does not know. */
+	put_spaces(at, width);
+	return width > label->width ? at + width - label->width : at;
 }
 
 /* These align right in @width columns, and take more if they must. */
 char *put_number(char *at, u64 number, u32 width);
 char *put_signed(char *at, s64 number);
-char *put_msec(char *at, u64 ns, u32 width); /* "12.345" */
 char *put_moment(char *at, struct lines *lines, u64 ns, u32 width);
 
-/* The last @count digits, with leading zeroes. */
-static inline char *put_digits(char *at, u32 number, u32 count)
+/* "000" to "999", filled in by lines_open(). */
+extern char three_digits[1000][4];
+
+/* With leading zeroes. @number is under 1000. */
+static inline char *put_three_digits(char *at, u32 number)
 {
-	for (u32 i = count; i--; number /= 10)
-		at[i] = '0' + number % 10;
-	return at + count;
+	memcpy(at, three_digits[number], sizeof(three_digits[0]));
+	return at + 3;
 }
 
 /* "[0012]" */
 static inline char *put_cpu(char *at, u32 cpu)
 {
 	*at++ = '[';
-	at = put_digits(at, cpu, 4);
+	*at++ = '0' + cpu / 1000;
+	at = put_three_digits(at, cpu % 1000);
 	*at++ = ']';
 	return at;
+}
+
+/* "12.345", aligned right in @width columns. */
+static inline char *put_msec(char *at, u64 ns, u32 width)
+{
+	u64 us = ns / NSEC_PER_USEC;
+
+	if (usually(us < 10000 && width > 5)) {
+		at = put_spaces(at, width - 5);
+		*at++ = '0' + us / 1000;
+	} else {
+		at = put_number(at, us / 1000, width > 4 ? width - 4 : 0);
+	}
+	*at++ = '.';
+	return put_three_digits(at, us % 1000);
 }

@@ -23,15 +23,12 @@ static bool is_named(const struct map *map, const char *comm)
 	return !map->names.count;
 }
 
-static struct map_task *describe(const struct map *map, struct task *task)
+static __attribute__((noinline)) void describe(const struct map *map, struct task *task)
 {
 	struct map_task *data = task->data;
 	const struct identity *who = &task->who;
-	AUTO_FREE char *comm = NULL;
+	AUTO_FREE char *comm = text_printable(who->comm);
 
-	if (usually(data->legend.text && same_name(&data->who, who)))
-		return data;
-	comm = text_printable(who->comm);
 	label_set(&data->legend, xasprintf("%s:%u", comm, who->tid));
 	if (strcmp(data->who.comm, who->comm) != 0)
 		data->seen_at = 0;
@@ -40,12 +37,17 @@ static struct map_task *describe(const struct map *map, struct task *task)
 	for (size_t i = 0; i < map->coloured_ids.count; i++)
 		data->coloured |= map->coloured_ids.ids[i] == who->tid ||
 				  map->coloured_ids.ids[i] == who->pid;
-	return data;
 }
 
-static bool is_chosen(const struct map *map, struct task *task)
+INLINE bool is_chosen(const struct map *map, struct task *task)
 {
-	return task->matches && describe(map, task)->named;
+	const struct map_task *data = task->data;
+
+	if (!task->matches)
+		return false;
+	if (rarely(!data->legend.text || !same_name(&data->who, &task->who)))
+		describe(map, task);
+	return data->named;
 }
 
 /* A0 to Z9 as in perf, which then starts again. Here they go on with A10, so each means one task.
@@ -64,7 +66,7 @@ static void give_name(struct map *map, struct map_task *data)
 	}
 }
 
-static struct map_cpu *add_column(struct map *map, u32 cpu)
+INLINE struct map_cpu *add_column(struct map *map, u32 cpu)
 {
 	struct map_cpu *slot = cpu_slot(map->cpus, map->nr_cpus, cpu);
 
@@ -96,16 +98,39 @@ static char *put_colour(char *at, const struct map *map, bool wanted, enum style
 		       : at;
 }
 
-static char *put_cell(char *at, const struct map *map, u32 cpu, bool switched)
+INLINE char *put_cell(char *at, const struct map_cpu *slot, u32 width, bool switched)
 {
-	const struct map_cpu *slot = &map->cpus[cpu];
-	bool coloured_cpu = map->colour && cpu_set_has(&map->coloured_cpus, cpu);
-
-	at = put_colour(at, map, coloured_cpu, STYLE_BOLD);
-	at = put_colour(at, map, slot->coloured, STYLE_ALERT);
 	*at++ = switched ? '*' : ' ';
 	memcpy(at, &slot->cell, sizeof(slot->cell));
-	return put_colour(at + map->cell_width, map, coloured_cpu || slot->coloured, STYLE_PLAIN);
+	return at + width;
+}
+
+static char *put_coloured_cells(char *at, const struct map *map, u32 switched_cpu)
+{
+	for (size_t i = 0; i < map->nr_columns; i++) {
+		u32 cpu = map->columns[i];
+		const struct map_cpu *slot = &map->cpus[cpu];
+		bool coloured_cpu = cpu_set_has(&map->coloured_cpus, cpu);
+
+		at = put_colour(at, map, coloured_cpu, STYLE_BOLD);
+		at = put_colour(at, map, slot->coloured, STYLE_ALERT);
+		at = put_cell(at, slot, map->cell_width, cpu == switched_cpu);
+		at = put_colour(at, map, coloured_cpu || slot->coloured, STYLE_PLAIN);
+	}
+	return at;
+}
+
+static char *put_cells(char *at, const struct map *map, u32 switched_cpu)
+{
+	const u32 *columns = map->columns, *end = columns + map->nr_columns;
+	const struct map_cpu *cpus = map->cpus;
+	u32 width = map->cell_width;
+
+	if (rarely(map->colour))
+		return put_coloured_cells(at, map, switched_cpu);
+	for (; columns < end; columns++)
+		at = put_cell(at, &cpus[*columns], width, *columns == switched_cpu);
+	return at;
 }
 
 /* @next is the task to explain if that is due, or NULL. */
@@ -118,8 +143,7 @@ static void print_line(struct map *map, const struct stream_event *event, struct
 		print_heading(map);
 	map->nr_lines++;
 	at = put_text(lines_begin(lines, LINE_ROOM + map->nr_columns * CELL_ROOM), "  ");
-	for (size_t i = 0; i < map->nr_columns; i++)
-		at = put_cell(at, map, map->columns[i], map->columns[i] == event->cpu);
+	at = put_cells(at, map, event->cpu);
 	at = put_moment(put_text(at, "  "), lines, event->time_ns, 12);
 	at = map->view.options.output.wall_clock ? put_text(at, " ") : put_text(at, " secs ");
 	if (next && (!next->seen_at || map->nr_lines - next->seen_at > SCREEN_HEIGHT || verbose)) {
