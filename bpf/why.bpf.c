@@ -45,6 +45,8 @@ INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 	if (rarely(BPF_CORE_READ_BITFIELD(bits, in_iowait)))
 		part = PART_IO;
 	waiter_sleep(w, part, memory_stall);
+	if (bpf_core_field_exists(more_of(p)->sched_info))
+		w->run_delay_ns = more_of(p)->sched_info.run_delay;
 }
 
 INLINE void watch_for_samples(struct ledger *ledger, const struct task_struct *p)
@@ -141,19 +143,41 @@ INLINE void settle_wait(struct waiter *w, struct why_tally *tally, struct ledger
 		blame_other_cpus(tally, ledger, p, from, now);
 }
 
-/* The kernel withheld the switch-in of @prev, but has a note of when it was. */
+/* The kernel's own notes tell how long ago the task was queued or switched in. */
+INLINE u64 noted_moment(const struct task_struct *p, u64 stamp, u64 now)
+{
+	return stamp ? now - min_u64(now, queue_of(p)->rq->clock - stamp) : now;
+}
+
+/* The kernel withheld the switch-in of @prev, and perhaps more. Books what came before it. */
 COLD void recover_switch_in(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
 			    const struct task_struct *prev, u64 now)
 {
+	const struct task_struct___why *more = more_of(prev);
+	const struct task_state *state = &w->thread.state;
 	u64 arrival = now;
 
-	if (bpf_core_field_exists(more_of(prev)->sched_info))
-		arrival -= min_u64(now, queue_of(prev)->rq->clock -
-						more_of(prev)->sched_info.last_arrival);
-	if (w->open.part == PART_QUEUED && w->thread.state.switches + 1 == task_switches(prev))
-		settle_wait(w, tally, ledger, prev, arrival);
-	else
-		book_rest(tally, &w->open, PART_UNKNOWN, arrival);
+	if (bpf_core_field_exists(more->sched_info)) {
+		arrival = noted_moment(prev, more->sched_info.last_arrival, now);
+		if (state->switches + 1 == task_switches(prev)) {
+			if (state->phase == PHASE_ASLEEP)
+				note_queued(w, prev,
+					    arrival - min_u64(arrival, more->sched_info.run_delay -
+									       w->run_delay_ns),
+					    task_cpu(prev));
+			if (w->open.part == PART_QUEUED)
+				settle_wait(w, tally, ledger, prev, arrival);
+		}
+	}
+	book_rest(tally, &w->open, PART_UNKNOWN, arrival);
+}
+
+/* It withheld the wakeup of @next. */
+COLD void recover_wakeup(struct waiter *w, const struct task_struct *next, u64 now)
+{
+	if (bpf_core_field_exists(more_of(next)->sched_info))
+		note_queued(w, next, noted_moment(next, more_of(next)->sched_info.last_queued, now),
+			    task_cpu(next));
 }
 
 INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
@@ -195,11 +219,17 @@ INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task
 	if (rarely(!tally))
 		return;
 	ended = task_switch_in(&w->thread.state, now, task_switches(next));
-	if (usually(ended.delay.kind)) {
+	if (rarely(ended.lost)) {
+		count_losses(&ended);
+		if (ended.loss == LOST_WAKEUP)
+			recover_wakeup(w, next, now);
+		else
+			w->open.part = PART_UNKNOWN;
+	}
+	if (usually(w->open.part == PART_QUEUED)) {
 		settle_wait(w, tally, ledger, next, now);
 		book_delay(tally, w, ended.delay, now);
 	} else {
-		count_losses(&ended);
 		book_rest(tally, &w->open, PART_UNKNOWN, now);
 	}
 	w->open.part = PART_RUNNING;

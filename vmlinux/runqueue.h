@@ -46,6 +46,7 @@ struct rq___old {
 };
 
 struct sched_info___why {
+	__u64 run_delay;
 	__u64 last_arrival;
 	__u64 last_queued;
 };

@@ -82,7 +82,6 @@ static void long_call(void)
 	become_real_time();
 	setitimer(ITIMER_REAL, &alarm, NULL);
 	syscall(SYS_getrandom, buffer, size, 0);
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
 static void *huddler(void *unused)
