@@ -129,6 +129,38 @@ TEST(rows_match_by_name_and_the_largest_change_leads, UNIT)
 	assert_lacks(as_text(c), "/s");
 }
 
+static const char *calls(const char *function, u64 us)
+{
+	return text("{\"name\":\"db\",\"function\":\"%s\",\"latency\":%s}", function,
+		    samples(1, us));
+}
+
+static const char *waiting(u64 queued_ns, u64 throttled_ns)
+{
+	const char *row =
+		text("{\"name\":\"db\",\"time\":{\"queued_ns\":%llu,\"throttled_ns\":%llu}}",
+		     queued_ns, throttled_ns);
+
+	return report("why", "comm", 1, row, row);
+}
+
+TEST(functions_stay_apart_and_waiting_is_queued_plus_throttled, UNIT)
+{
+	const char *total = calls("", 30);
+	const struct comparison *c =
+		compare(report("func", "comm", 1, total,
+			       text("%s,%s", calls("read", 10), calls("write", 20))),
+			report("func", "comm", 1, total,
+			       text("%s,%s", calls("write", 5), calls("read", 25))));
+
+	assert_string_equal(c->pairs[0].name, "db read");
+	assert_equal(change_of(c, &c->pairs[0], "latency.total").change, 1.5);
+	assert_equal(change_of(c, &c->pairs[1], "latency.total").change, -0.75);
+	c = compare(waiting(100, 0), waiting(50, 250));
+	assert_equal(change_of(c, &c->total, "waiting").change, 2);
+	assert_equal(verdict(c, "time.queued_ns<-40%"), 3);
+}
+
 TEST(intervals_add_up_and_other_durations_give_rates, UNIT)
 {
 	const struct comparison *c =
