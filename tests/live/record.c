@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* `record`, and `latency -i` on what it wrote. */
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "latency.h"
+
+#define read_back(...) report_of(run("waitscope latency -j " __VA_ARGS__))
+
+static void assert_alike(struct json_object *recorded, struct json_object *live, long double slack)
+{
+	static const char *const spans[] = { "delay", "wakeup_delay", "preempt_delay", "wait",
+					     "run" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++) {
+		long double count = number(live, text("%s/count", spans[i]));
+
+		assert_between(number(recorded, text("%s/count", spans[i])), count - slack,
+			       count + slack);
+	}
+	assert_near(all_of(recorded, "run"), all_of(live, "run"), 0.25);
+}
+
+/* The load is stopped at both ends, so both traces see the same events, by their own clocks. */
+TEST(a_recording_gives_the_live_figures, EVERYWHERE)
+{
+	struct job *load = load_on_hold("-s cycle 200 1000 1000");
+	struct job *live = tracer_start("latency -j -p %d", load->pid);
+	struct job *all = tracer_start("record -o all.data");
+	struct job *one = tracer_start("record -o one.data -p %d", load->pid);
+	struct json_object *expected, *report;
+
+	kill(load->pid, SIGCONT);
+	sleep_ms(400);
+	await_stopped(load->pid);
+	expected = report_of(job_stop(live, SIGINT));
+	expect_status(job_stop(all, SIGINT), 0);
+	expect_status(job_stop(one, SIGTERM), 0);
+
+	for (int i = 0; i < 2; i++) {
+		report = i ? read_back("-i one.data") : read_back("-i all.data -p %d", load->pid);
+		assert_equal(length(report, "rows"), 1);
+		assert_at_least(number(report, "total/delay/count") + number(report, "lost/total"),
+				100);
+		assert_alike(get(report, "total"), get(expected, "total"),
+			     number(report, "lost/total") + number(expected, "lost/total"));
+		if (place != HOST)
+			assert_equal(number(report, "lost/total"), 0);
+	}
+}
+
+static long double sum_of(struct json_object *array, const char *path)
+{
+	long double sum = 0;
+
+	for_each_json(element, array, "")
+		sum += number(element, path);
+	return sum;
+}
+
+TEST(every_filter_grouping_and_interval_adds_up, HOST)
+{
+	static const char *const groupings[] = { "thread", "process", "cgroup", "container", "cpu",
+						 "core",   "cache",   "socket", "node" };
+	struct test_cgroup web = cpu_cgroup("web");
+	struct json_object *report;
+	long double all, inner;
+
+	write_file("loads", text("load -n outer futex 3000 0 1\n%s\n",
+				 inside(web, "load -n inner cycle 50")));
+	run_ok("waitscope record -- sh loads");
+	report = read_back("-i waitscope.data");
+	all = number(report, "total/delay/count");
+	inner = number(row_named(report, "inner"), "delay/count");
+	for (size_t i = 0; i < ARRAY_SIZE(groupings); i++) {
+		report = read_back("-i waitscope.data --per-%s", groupings[i]);
+		assert_equal(sum_of(get(report, "rows"), "delay/count"), all);
+	}
+	report = reports_in(run_ok("waitscope latency -j -i waitscope.data -I 10ms")->out);
+	assert_at_least(length(report, ""), 5);
+	assert_equal(sum_of(report, "total/delay/count"), all);
+	assert_equal(number(read_back("-i waitscope.data -C 0"), "total/delay/count") +
+			     number(read_back("-i waitscope.data -C 1-%ld",
+					      sysconf(_SC_NPROCESSORS_ONLN) - 1),
+				    "total/delay/count"),
+		     all);
+	assert_between(number(read_back("-i waitscope.data --comm inner"), "total/delay/count"),
+		       inner - 1, inner);
+	report = read_back("-i waitscope.data -c %s", web.dir);
+	assert_null(find_row(report, "name", "outer"));
+	assert_equal(number(row_named(report, "inner"), "delay/count"), inner);
+	report = read_back("-i waitscope.data -d 20ms --from waking");
+	assert_equal(number(report, "end_ns") - number(report, "start_ns"), 20 * MS);
+	assert_contains(expect_status(run("waitscope latency -i waitscope.data -c /none"), 1)->err,
+			"no task that matches cgroup /none");
+	assert_contains(expect_status(run("waitscope latency -i waitscope.data -C 999"), 1)->err,
+			"no CPU 999");
+}
+
+TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, EVERYWHERE)
+{
+	int threads = place == HOST ? 6000 : 200;
+	struct json_object *report = report_of(
+		run("sh -c 'waitscope record -g -o - -- sh -c \"echo noise; load storm %d; "
+		    "load exec\" | waitscope latency -i - -j'",
+		    threads));
+
+	assert_between(number(row_named(report, "load"), "threads"),
+		       threads - number(report, "lost/total"), threads + 4);
+	assert_at_least(
+		number(row_named(report, "exe"), "delay/count") + number(report, "lost/total"), 10);
+	assert_false(has(report, "cut_short"));
+	if (place != HOST)
+		assert_between(number(report, "lost/total"), 0, 2);
+}
+
+TEST(an_old_file_is_kept_and_the_new_one_is_private, HOST)
+{
+	struct stat file;
+
+	write_file("waitscope.data", "precious");
+	expect_status(run("waitscope record -- no-such-program"), 127);
+	expect_status(run("waitscope record -p 4194303"), 1);
+	assert_string_equal(run_ok("sh -c 'cat waitscope.data*'")->out, "precious");
+	expect_status(run("waitscope record -- sh -c 'exit 3'"), 3);
+	assert_string_equal(file_text("waitscope.data.old"), "precious");
+	assert_equal(stat("waitscope.data", &file), 0);
+	assert_equal(file.st_mode & 0777, 0600);
+	assert_contains(expect_status(run("waitscope latency -i waitscope.data.old"), 1)->err,
+			"is no recording");
+	assert_contains(expect_status(run("waitscope record -o /dev/full -d 1"), 1)->err,
+			"No space left");
+	assert_contains(expect_status(run("waitscope record --trigger 1ms"), 2)->err, "--last");
+}
+
+static void await_file(const char *path, off_t size)
+{
+	struct stat file;
+
+	for (int tries = 0; stat(path, &file) || file.st_size < size; tries++) {
+		if (tries == 6000)
+			FAIL("%s never had %ld bytes", path, size);
+		sleep_ms(5);
+	}
+}
+
+/* A stopped recorder overflows its buffers; a killed one never writes its ending. */
+TEST(losses_are_counted_and_a_kill_leaves_a_readable_file, HOST)
+{
+	struct job *load = load_on_hold("pipe 40000 0 0");
+	struct job *recorder = tracer_start("record --comm load");
+	struct json_object *report;
+	struct job *job;
+
+	kill(recorder->pid, SIGSTOP);
+	kill(load->pid, SIGCONT);
+	job_wait(load);
+	kill(recorder->pid, SIGINT);
+	expect_status(job_stop(recorder, SIGCONT), 0);
+	assert_contains(recorder->err, "came faster than they were read");
+	report = read_back("-i waitscope.data -p %d", load->pid);
+	assert_at_least(number(report, "total/delay/count"), 1000);
+	assert_at_least(number(report, "total/delay/count") + number(report, "lost/overflow"),
+			75000);
+
+	recorder = tracer_start("record -o killed.data -- load cycle 100000 10 100");
+	await_file("killed.data", 5000);
+	job_stop(recorder, SIGKILL);
+	job = run_ok("waitscope latency -j -i killed.data");
+	assert_contains(job->err, "was cut short");
+	assert_at_least(number(report_of(job), "total/delay/count"), 50);
+}
+
+static glob_t dated_files(size_t expected)
+{
+	glob_t files = { 0 };
+
+	glob("waitscope.data.2*", 0, NULL, &files);
+	assert_equal(files.gl_pathc, expected);
+	return files;
+}
+
+/* Holds the task off its CPU for longer than any noise does. */
+static void stall(void)
+{
+	run_ok("chrt -f 1 load -n hog spin 300 1");
+}
+
+static void await_messages(struct job *job, const char *needle, int count)
+{
+	for (int tries = 0, found = 0; found < count; tries++) {
+		const char *at = file_text(job->err_path);
+
+		for (found = 0; (at = strstr(at, needle)); at++)
+			found++;
+		if (tries == 6000)
+			FAIL("\"%s\" came %d times, not %d", needle, found, count);
+		sleep_ms(5);
+	}
+}
+
+TEST(the_flight_recorder_catches_each_stall, GUEST_6_12)
+{
+	struct job *victim = job_start("load -n victim spin 600000 1");
+	struct job *recorder =
+		tracer_start("record --last 600ms --trigger 250ms --aftermath 100ms --keep 2 -p %d",
+			     victim->pid);
+	struct json_object *report;
+	glob_t files;
+
+	for (int i = 1; i <= 3; i++) {
+		stall();
+		await_messages(recorder, "for a CPU: wrote", i);
+	}
+	files = dated_files(2);
+	report = read_back("-i %s", files.gl_pathv[1]);
+	globfree(&files);
+	assert_at_least(number(row_named(report, "victim"), "delay/max_ns"), 250 * MS);
+	assert_at_least(number(report, "end_ns") - number(report, "total/max_delay/end_ns"),
+			100 * MS);
+	assert_equal(number(report, "lost/total"), 0);
+	expect_status(job_stop(recorder, SIGINT), 0);
+}
+
+TEST(the_flight_recorder_forgets_the_far_past, HOST)
+{
+	struct job *recorder = tracer_start("record --last 200ms");
+	struct json_object *report;
+	glob_t files;
+
+	run_ok("load -n early cycle 5");
+	sleep_ms(900);
+	job_await(job_start("load -n late crowd 1 1000000"), "crowd is up");
+	kill(recorder->pid, SIGUSR2);
+	job_await(recorder, "wrote");
+	files = dated_files(1);
+	report = read_back("-i %s", files.gl_pathv[0]);
+	globfree(&files);
+	assert_null(find_row(report, "name", "early"));
+	assert_non_null(find_row(report, "name", "late"));
+	assert_at_least(number(report, "end_ns") - number(report, "start_ns"), 200 * MS);
+	expect_status(job_stop(recorder, SIGINT), 0);
+	assert_non_null(find_row(read_back("-i waitscope.data"), "name", "late"));
+}
+
+/* The same quota trips one recorder, and so shows that the other had something to ignore. */
+TEST(a_trigger_can_ignore_a_quota, HOST)
+{
+	struct test_cgroup tight = cpu_cgroup("tight");
+	struct job *plain =
+		tracer_start("record -o plain --last 1s --trigger 600ms -c %s", tight.dir);
+	struct job *wise =
+		tracer_start("record --last 1s --trigger 600ms --ignore-quota -c %s", tight.dir);
+
+	cgroup_set_quota(tight, 20000, 800000);
+	job_start("%s", inside(tight, "load spin 600000"));
+	job_await(plain, "for a CPU: wrote");
+	assert_lacks(expect_status(job_stop(wise, SIGINT), 0)->err, "waited");
+	assert_at_least(number(read_back("-i waitscope.data"), "total/delay/max_ns"), 600 * MS);
+}
