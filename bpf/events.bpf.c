@@ -6,17 +6,27 @@
 struct traced_thread {
 	struct thread thread;
 	struct stays stays;
-	u32 waits_on; /* the CPU, plus one */
+	u32 waits_on;	  /* the CPU, plus one */
+	u64 throttle;	  /* the throttle clock of its queue, when it joined that */
+	u64 throttled_ns; /* of this delay, on earlier queues */
 };
+
+INLINE void adopted(struct traced_thread *t)
+{
+	t->waits_on = 0;
+	t->throttle = 0;
+	t->throttled_ns = 0;
+}
 
 INLINE void born(struct thread *t, const struct task_struct *p);
 
 #define THREAD_TYPE struct traced_thread
-#define THREAD_ADOPTED(t, p) (((struct traced_thread *)(t))->waits_on = 0)
+#define THREAD_ADOPTED(t, p) adopted((struct traced_thread *)(t))
 #define THREAD_BORN(t, p) born(t, p)
 #include "tracer.bpf.h"
 
 #include "describe.bpf.h"
+#include "runqueue.bpf.h"
 #include "stacks.bpf.h"
 
 const volatile struct events_config events_config = {};
@@ -33,23 +43,72 @@ struct {
 	__uint(value_size, sizeof(struct cpu_history));
 } histories SEC(".maps");
 
-INLINE void waits_on(struct thread *t, u32 cpu_plus_one)
+/* With no targets named, the plain stream has no use for the table of threads. */
+INLINE bool follows_threads(void)
 {
-	struct traced_thread *traced = (struct traced_thread *)t;
+	return config.target.any || events_config.throttling;
+}
 
-	if (!t || !config.target.any)
-		return;
-	if (traced->waits_on)
+INLINE struct traced_thread *thread_if_needed(const struct task_struct *p)
+{
+	return follows_threads() ? (struct traced_thread *)thread_of(p) : NULL;
+}
+
+INLINE void waits_on(struct traced_thread *traced, u32 cpu_plus_one)
+{
+	if (config.target.any && traced->waits_on)
 		__sync_fetch_and_add(&nr_waiting[(traced->waits_on - 1) % MAX_CPUS], -1);
-	if (cpu_plus_one)
+	if (config.target.any && cpu_plus_one)
 		__sync_fetch_and_add(&nr_waiting[(cpu_plus_one - 1) % MAX_CPUS], 1);
 	traced->waits_on = cpu_plus_one;
 }
 
-/* With no targets named, the plain stream has no use for the table of threads. */
-INLINE struct thread *thread_if_needed(const struct task_struct *p)
+INLINE void wait_begins(struct traced_thread *t, const struct task_struct *p)
 {
-	return config.target.any ? thread_of(p) : NULL;
+	if (!t || !follows_threads() || t->waits_on)
+		return;
+	waits_on(t, task_cpu(p) + 1);
+	if (events_config.throttling) {
+		t->throttle = throttle_clock(p);
+		t->throttled_ns = 0;
+	}
+}
+
+INLINE u64 throttled_so_far(const struct traced_thread *t, const struct task_struct *p)
+{
+	return t->throttled_ns + throttled_between(t->throttle, throttle_clock(p), NEVER);
+}
+
+INLINE void wait_moves(struct traced_thread *t, const struct task_struct *p, u32 cpu)
+{
+	const struct cfs_rq___why *queue;
+	const struct ledger *ledger;
+
+	if (!t || !t->waits_on)
+		return;
+	waits_on(t, cpu + 1);
+	ledger = events_config.throttling ? ledger_of(cpu) : NULL;
+	if (!ledger)
+		return;
+	t->throttled_ns = throttled_so_far(t, p);
+	queue = queue_on(p, ledger, cpu);
+	t->throttle = queue ? queue_throttle_clock(queue, true) : 0;
+}
+
+/* Returns how much of the wait a quota caused. */
+INLINE u64 wait_ends(struct traced_thread *t, const struct task_struct *p)
+{
+	struct ledger *ledger;
+
+	if (!t || !t->waits_on)
+		return 0;
+	waits_on(t, 0);
+	ledger = events_config.throttling ? ledger_of(task_cpu(p)) : NULL;
+	if (!ledger)
+		return 0;
+	if (!ledger->run_queue && kernel_has_quotas())
+		ledger->run_queue = address_of(queue_of(p)->rq);
+	return throttled_so_far(t, p);
 }
 
 /* To be asked after thread_if_needed(). */
@@ -130,13 +189,17 @@ COLD void died(const struct task_struct *p, bool sent)
 
 /* Returns whether the switch is to be sent. */
 INLINE bool follow_targets(const struct task_struct *prev, const struct task_struct *next,
-			   bool runnable)
+			   bool runnable, u64 *throttled_ns)
 {
-	u32 cpu = bpf_get_smp_processor_id();
+	struct traced_thread *t = thread_if_needed(prev);
 
-	waits_on(thread_of(prev), runnable ? cpu + 1 : 0);
-	waits_on(thread_of(next), 0);
-	return is_wanted(prev) || is_wanted(next) || nr_waiting[cpu % MAX_CPUS];
+	if (t)
+		waits_on(t, 0);
+	if (runnable)
+		wait_begins(t, prev);
+	*throttled_ns = wait_ends(thread_if_needed(next), next);
+	return is_wanted(prev) || is_wanted(next) ||
+	       nr_waiting[bpf_get_smp_processor_id() % MAX_CPUS];
 }
 
 SEC("tp_btf/sched_switch")
@@ -144,12 +207,16 @@ int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_str
 {
 	enum left_state state = left_state(prev, preempt);
 	struct lane *lane = NULL;
+	u64 throttled_ns = 0;
 
-	if (!config.target.any || follow_targets(prev, next, left_runnable(state)))
+	if (!follows_threads() || follow_targets(prev, next, left_runnable(state), &throttled_ns))
 		lane = lane_open(LANE_SCHEDULER);
 	if (lane) {
 		introduce_at_switch(lane, prev, prev->pid, true);
 		introduce_at_switch(lane, next, next->pid, false);
+		if (throttled_ns)
+			lane_note(lane, NOTE_THROTTLED, next->pid,
+				  min_u64(throttled_ns / NSEC_PER_USEC + 1, ~0U));
 		send_switch(lane, prev, next, state, stack_if_wanted(ctx, prev));
 		lane_close(lane);
 	}
@@ -182,7 +249,9 @@ INLINE int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32
 	struct lane *lane = is_wanted(p) ? lane_open(LANE_SCHEDULER) : NULL;
 
 	if (lane) {
-		introduce(lane, p, p->pid, false);
+		/* With all tasks traced, any change can wait for the sched_wakeup. */
+		if (kind != EVENT_WAKING || config.target.any)
+			introduce(lane, p, p->pid, false);
 		send_deed(lane, kind, p, value);
 		lane_close(lane);
 	}
@@ -199,20 +268,17 @@ int BPF_PROG(all_waking, struct task_struct *p)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(all_wakeup, struct task_struct *p)
 {
-	struct thread *t = thread_if_needed(p);
+	struct traced_thread *t = thread_if_needed(p);
 
 	if (t && !p->on_cpu)
-		waits_on(t, task_cpu(p) + 1);
+		wait_begins(t, p);
 	return send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
 }
 
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(all_migrate, struct task_struct *p, int cpu)
 {
-	struct thread *t = thread_if_needed(p);
-
-	if (t && ((struct traced_thread *)t)->waits_on)
-		waits_on(t, cpu + 1);
+	wait_moves(thread_if_needed(p), p, cpu);
 	return send_if_wanted(EVENT_MIGRATE, p, task_cpu(p) << 16 | (u16)cpu);
 }
 
@@ -224,7 +290,7 @@ INLINE void born(struct thread *t, const struct task_struct *p)
 	told_of(p->pid)->task = 0;
 	if (events_config.slower_ns || !is_wanted(p))
 		return;
-	waits_on(t, task_cpu(p) + 1);
+	wait_begins((struct traced_thread *)t, p);
 	lane = lane_open(LANE_SCHEDULER);
 	if (!lane)
 		return;
@@ -423,10 +489,10 @@ int roll_call(struct bpf_iter__task *ctx)
 
 	if (!p || (p->flags & PF_EXITING))
 		return 0;
-	if (config.target.any && !closing) {
-		t = thread_review(p, p->comm);
+	if (follows_threads() && !closing) {
+		t = thread_review(p, NULL);
 		if (t && task_is_queued(&t->state))
-			waits_on(t, task_cpu(p) + 1);
+			wait_begins((struct traced_thread *)t, p);
 	}
 	/* One that is on a CPU may be the first holder. */
 	if (config.target.any && !tid_is_target(p->pid) && (closing || !p->on_cpu))

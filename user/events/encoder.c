@@ -15,6 +15,7 @@ struct encoder {
 	u8 *at[NR_COLUMNS];
 	u8 *columns[NR_COLUMNS];
 	u64 first_ns;
+	u64 nr_switches;
 	u32 sequence;
 	struct prediction expect;
 	ZSTD_CCtx *zstd;
@@ -181,7 +182,7 @@ INLINE u8 *put_prio(struct encoder *encoder, u8 *at, u32 key, int prio)
 	return put_varint(at, zigzag(*niceness_of(encoder, key)));
 }
 
-INLINE int put_switch(struct encoder *encoder, const struct raw_event event)
+INLINE void put_switch(struct encoder *encoder, const struct raw_event event)
 {
 	u32 slot = event.cpu % NR_PREDICTED_CPUS;
 	u8 *at = encoder->at[COLUMN_EVENTS];
@@ -200,11 +201,11 @@ INLINE int put_switch(struct encoder *encoder, const struct raw_event event)
 	}
 	encoder->at[COLUMN_EVENTS] = at;
 	put_time(encoder, EVENT_SWITCH, event.time_ns);
-	return end_record(encoder);
+	encoder->nr_switches++;
 }
 
 /* The events that the current task, @other, does to @task. */
-INLINE int put_deed(struct encoder *encoder, const struct raw_event event)
+INLINE void put_deed(struct encoder *encoder, const struct raw_event event)
 {
 	u8 *at = encoder->at[COLUMN_EVENTS];
 	u8 *head = put_head(encoder, &at, CODE_KINDS + event.kind, event.cpu, event.other);
@@ -221,7 +222,6 @@ INLINE int put_deed(struct encoder *encoder, const struct raw_event event)
 	}
 	encoder->at[COLUMN_EVENTS] = at;
 	put_time(encoder, event.kind, event.time_ns);
-	return end_record(encoder);
 }
 
 static void put_description(struct encoder *encoder, const struct described *described)
@@ -276,10 +276,42 @@ static __attribute__((noinline)) int put_rarer(struct encoder *encoder,
 int encode_event(struct encoder *encoder, const struct raw_event *event)
 {
 	if (event->kind == EVENT_SWITCH)
-		return put_switch(encoder, *event);
-	if (usually(event->kind <= EVENT_FORK))
-		return put_deed(encoder, *event);
-	return put_rarer(encoder, event);
+		put_switch(encoder, *event);
+	else if (event->kind <= EVENT_FORK)
+		put_deed(encoder, *event);
+	else
+		return put_rarer(encoder, event);
+	return end_record(encoder);
+}
+
+/* With restrict, and no call in the loop, the encoder's hot fields stay in registers. */
+static __attribute__((noinline)) size_t
+put_plain(struct encoder *restrict encoder, const struct raw_event *restrict events, size_t count)
+{
+	const struct raw_event *event = events;
+
+	for (; event < events + count; event++) {
+		if (event->kind == EVENT_SWITCH && usually(!event->value))
+			put_switch(encoder, *event);
+		else if (usually(event->kind != EVENT_SWITCH && event->kind <= EVENT_FORK))
+			put_deed(encoder, *event);
+		else
+			break;
+	}
+	return event - events;
+}
+
+ssize_t encode_plain_events(struct encoder *encoder, const struct raw_event *events, size_t count)
+{
+	size_t room = MAX_BLOCK_RECORDS - column_size(encoder, COLUMN_TIME_LOW);
+	ssize_t taken = put_plain(encoder, events, min_u64(count, room));
+
+	return end_record(encoder) ?: taken;
+}
+
+u64 encoder_nr_switches(const struct encoder *encoder)
+{
+	return encoder->nr_switches;
 }
 
 static void put_definition(struct encoder *encoder, enum code code, u64 id)
@@ -344,6 +376,7 @@ struct bytes encode_opening(const struct stream_info *info, const struct machine
 			(info->has_stacks ? INFO_STACKS : 0) | (info->partial ? INFO_PARTIAL : 0));
 	at = put_varint(at, info->start_ns);
 	at = put_varint(at, zigzag(machine->realtime_offset_ns));
+	at = put_varint(at, info->kernel_text);
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
 		at = put_string(at, strings[i], MAX_STRING);
 	at = put_cpus(at, info, &machine->topology);

@@ -21,6 +21,14 @@ int encode_event(struct encoder *encoder, const struct raw_event *event);
 int encode_cgroup(struct encoder *encoder, const struct cgroup *cgroup);
 int encode_stack(struct encoder *encoder, u32 id, const struct stream_stack *stack);
 
+/*
+ * The quick way for a run of events. It stops before the first that names a stack, or is rarer
+ * than a fork, and returns how many it took; or -1.
+ */
+ssize_t encode_plain_events(struct encoder *encoder, const struct raw_event *events, size_t count);
+
+u64 encoder_nr_switches(const struct encoder *encoder);
+
 /* Ends the block, unless it is empty. */
 int encoder_flush(struct encoder *encoder);
 

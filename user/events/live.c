@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/features.h"
+#include "symbols/kernel.h"
+#include "waiter.h"
 
 #include "events.skel.h"
 
@@ -62,6 +63,8 @@ static int open_program(struct tracer *tracer)
 	tracer->nr_tallies = 1;
 	choose_programs(skeleton, tracer, stream->slower_ns);
 	bpf_map__set_max_entries(skeleton->maps.histories, stream->slower_ns ? tracer->nr_cpus : 1);
+	bpf_map__set_max_entries(skeleton->maps.ledgers,
+				 stream->wants_throttling ? tracer->nr_cpus : 1);
 	live->merge = merge_new(skeleton->maps.lanes, skeleton->maps.slots, tracer->nr_cpus,
 				stream->slower_ns);
 	return 0;
@@ -98,7 +101,7 @@ static void take_slow_note(struct stream *stream, const struct raw_event *note)
 
 static int pass_on(struct stream *stream, const struct raw_event *event)
 {
-	if (stream->tap && stream->state->begun && stream->tap(stream, event))
+	if (stream->tap && stream->state->begun && stream->tap(stream, event, 1))
 		return -1;
 	return stream->tap_only && stream->state->begun ? 0 : stream_take(stream, event);
 }
@@ -119,7 +122,7 @@ static int take_counts(struct live *live, u64 until_ns)
 	return 0;
 }
 
-static int take(struct stream *stream, const struct raw_event *event)
+static int take_one(struct stream *stream, const struct raw_event *event)
 {
 	struct live *live = stream->state->live;
 	struct raw_event copy;
@@ -140,6 +143,15 @@ static int take(struct stream *stream, const struct raw_event *event)
 	if (live_stack(live, (u64)event->extra << 32 | event->value, &copy.value))
 		return -1;
 	return pass_on(stream, &copy);
+}
+
+static int take(struct stream *stream, const struct raw_event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (take_one(stream, &events[i]))
+			return -1;
+	}
+	return 0;
 }
 
 /* Passes on what happened until @until_ns, or as much as is safe, and moves the stream's time. */
@@ -206,8 +218,12 @@ static int attach(struct tracer *tracer)
 	live->doorbell = ring_buffer__new(bpf_map__fd(skeleton->maps.doorbell), ignore, NULL, NULL);
 	if (!live->doorbell)
 		return fail("cannot map the buffers for events: %m");
-	if (live->stream->wants_stacks && !(live->stacks = stacks_open(tracer)))
-		return -1;
+	if (live->stream->wants_stacks) {
+		live->stacks = stacks_open(tracer);
+		if (!live->stacks)
+			return -1;
+		live->kernel_text = kernel_text_address(stacks_kernel_symbols(live->stacks));
+	}
 	return call_roll(live, false);
 }
 

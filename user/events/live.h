@@ -12,6 +12,7 @@ struct live {
 	struct merge *merge;
 	struct ring_buffer *doorbell;
 	struct stacks *stacks;
+	u64 kernel_text;
 	s64 clock_offset_ns; /* from our monotonic clock to the programs', erring to the past */
 	bool to_terminal;
 	u32 until_lag_check;
@@ -32,3 +33,6 @@ void live_describe(struct live *live);
 
 /* Returns @text, or NULL if there is no id. */
 const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
+
+/* Of the running kernel, in hex, for the caller to free; or NULL. */
+char *kernel_build_id(void);

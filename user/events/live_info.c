@@ -14,7 +14,7 @@ const char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZ
 	return id->size ? text : NULL;
 }
 
-static char *kernel_build_id(void)
+char *kernel_build_id(void)
 {
 	AUTO_FCLOSE FILE *notes = fopen("/sys/kernel/notes", "re");
 	char name[sizeof(ELF_NOTE_GNU)], text[BUILD_ID_TEXT_SIZE];
@@ -50,6 +50,7 @@ void live_describe(struct live *live)
 		.subject = xstrdup(stream->run->targets.subject),
 		.nr_cpus = topology->nr_cpus,
 		.start_ns = live->tracer.control->start_ns,
+		.kernel_text = live->kernel_text,
 		.has_waking = true,
 		.has_wakeup = true,
 		.has_stacks = stream->wants_stacks,

@@ -11,7 +11,7 @@
 #define FEWEST_SLOTS (16 * 1024)
 #define SLOT_BUDGET (2 * 1024 * 1024) /* for all CPUs */
 #define PROCESS_LANE_SHARE 8
-#define RELEASE_EVERY 1024 /* slots */
+#define RELEASE_EVERY 1024 /* slots; it divides every lane's size */
 #define BUSY_POLLS 1000
 
 struct cursor {
@@ -132,30 +132,35 @@ static void sift_down(struct cursor **heap, size_t count, size_t at)
 	heap[at] = moving;
 }
 
-/* Passes on one lane's events up to @limit_ns. */
-INLINE int take_run(struct cursor *cursor, u64 limit_ns, take_fn take, struct stream *stream)
+/* Its slots may wrap around the lane's end. */
+static __attribute__((noinline)) int take_note(struct cursor *cursor, take_fn take,
+					       struct stream *stream)
 {
-	u64 at = cursor->at, end = min_u64(cursor->end, at + RELEASE_EVERY), mask = cursor->mask;
-	const struct raw_event *slots = cursor->slots, *event = &slots[at & mask];
+	u32 extra = cursor->slots[cursor->at & cursor->mask].extra % LANE_BURST;
 	struct raw_event whole[LANE_BURST];
 
-	do {
-		if (rarely(event->kind >= NR_EVENT_KINDS && event->extra)) {
-			u32 extra = event->extra % LANE_BURST;
+	for (u32 i = 0; i <= extra; i++)
+		whole[i] = cursor->slots[cursor->at++ & cursor->mask];
+	return take(stream, whole, 1);
+}
 
-			for (u32 i = 0; i <= extra; i++)
-				whole[i] = slots[(at + i) & mask];
-			at += extra;
-			event = whole;
-		}
-		if (take(stream, event))
-			return -1;
-		event = &slots[++at & mask];
-	} while (at < end && event->time_ns <= limit_ns);
-	cursor->at = at;
-	cursor->time_ns = at < cursor->end ? event->time_ns : NEVER;
-	if (at - cursor->lane->tail >= RELEASE_EVERY)
-		__atomic_store_n(&cursor->lane->tail, at, __ATOMIC_RELEASE);
+/* Passes on one lane's next events, in place, as far as @limit_ns. */
+INLINE int take_run(struct cursor *cursor, u64 limit_ns, take_fn take, struct stream *stream)
+{
+	u64 place = cursor->at & cursor->mask;
+	const struct raw_event *first = &cursor->slots[place], *event = first;
+	const struct raw_event *end =
+		first + min_u64(cursor->end - cursor->at, RELEASE_EVERY - place % RELEASE_EVERY);
+
+	while (event < end && event->time_ns <= limit_ns && usually(event->kind < NR_EVENT_KINDS))
+		event++;
+	cursor->at += event - first;
+	if (event == first ? take_note(cursor, take, stream) : take(stream, first, event - first))
+		return -1;
+	cursor->time_ns =
+		cursor->at < cursor->end ? cursor->slots[cursor->at & cursor->mask].time_ns : NEVER;
+	if (cursor->at - cursor->lane->tail >= RELEASE_EVERY)
+		__atomic_store_n(&cursor->lane->tail, cursor->at, __ATOMIC_RELEASE);
 	return 0;
 }
 

@@ -4,10 +4,7 @@
 #include <zlib.h>
 
 #include "events/decoder.h"
-
-static const struct loss_kind lost_skipped = {
-	"skipped", "events that the kernel did not pass to the recorder"
-};
+#include "trace/tracer.h"
 
 struct reader {
 	struct stream *stream;
@@ -25,8 +22,8 @@ static int damaged(const struct reader *reader, const char *how)
 	if (!reader->nr_event_blocks)
 		return fail("%s is damaged at byte %llu: %s", reader->input->name, reader->offset,
 			    how);
-	return fail("%s is damaged at byte %llu: %s; \"head -c %llu\" keeps the part that reads",
-		    reader->input->name, reader->offset, how, reader->offset);
+	return fail("%s is damaged at byte %llu: %s; -f uses the part before that",
+		    reader->input->name, reader->offset, how);
 }
 
 /* Returns 1 if the input ends first. */
@@ -95,6 +92,7 @@ static int read_info(struct reader *reader, struct cursor payload)
 	info->partial = flags & INFO_PARTIAL;
 	info->start_ns = get_varint(&payload);
 	machine->realtime_offset_ns = unzigzag(get_varint(&payload));
+	info->kernel_text = get_varint(&payload);
 	info->hostname = get_copy(&payload);
 	info->kernel_release = get_copy(&payload);
 	info->kernel_build_id = get_copy(&payload);
@@ -139,7 +137,7 @@ static int read_end(struct reader *reader, struct cursor payload)
 	if (nr_stacks)
 		report_lose(stream->run->report, &lost_stack, nr_stacks);
 	if (nr_skipped)
-		report_lose(stream->run->report, &lost_skipped, nr_skipped);
+		report_lose(stream->run->report, &lost_recursion, nr_skipped);
 	if (getc(reader->input->file) != EOF)
 		say("%s goes on after the recording's end; the rest was not read",
 		    reader->input->name);

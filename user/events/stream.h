@@ -100,6 +100,7 @@ struct stream_info {
 	char *subject;	       /* what was recorded, in words */
 	u32 nr_cpus;	       /* one more than the highest; it may grow */
 	u64 start_ns;
+	u64 kernel_text; /* where _text was, if there are stacks and it is known; else 0 */
 	bool has_waking;
 	bool has_wakeup; /* if not, each EVENT_WAKING does a wakeup's work */
 	bool has_stacks;
@@ -146,7 +147,7 @@ struct stream {
 	 * For the recorder: takes the live events and notes as they come, from the start on. Unless
 	 * @tap_only, they then go on to be accounted for and delivered.
 	 */
-	int (*tap)(struct stream *stream, const struct raw_event *event);
+	int (*tap)(struct stream *stream, const struct raw_event *events, size_t count);
 	bool tap_only;
 
 	struct run *run;

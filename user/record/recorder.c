@@ -34,8 +34,7 @@ static bool is_new(struct recorder *recorder, bool is_stack, u64 id)
 }
 
 /* Writes first what the event refers to. */
-static __attribute__((noinline)) int write_with_care(struct recorder *recorder,
-						     const struct raw_event *event)
+static int write_with_care(struct recorder *recorder, const struct raw_event *event)
 {
 	struct stream *stream = &recorder->stream;
 
@@ -54,18 +53,19 @@ static __attribute__((noinline)) int write_with_care(struct recorder *recorder,
 	return encode_event(recorder->encoder, event);
 }
 
-static int write_event(struct stream *stream, const struct raw_event *event)
+static int write_events(struct stream *stream, const struct raw_event *events, size_t count)
 {
 	struct recorder *recorder = recorder_of(stream);
 
-	if (event->kind == EVENT_SWITCH) {
-		recorder->nr_switches++;
-		if (rarely(event->value))
-			return write_with_care(recorder, event);
-	} else if (rarely(event->kind >= EVENT_LOST)) {
-		return write_with_care(recorder, event);
+	while (count) {
+		ssize_t taken = encode_plain_events(recorder->encoder, events, count);
+
+		if (taken < 0 || (!taken && write_with_care(recorder, events)))
+			return -1;
+		events += taken ?: 1;
+		count -= taken ?: 1;
 	}
-	return encode_event(recorder->encoder, event);
+	return 0;
 }
 
 struct key {
@@ -191,7 +191,7 @@ static int conclude(struct run *run, struct report **finished, bool last)
 	struct recorder *recorder = run->tool->context;
 	struct destination *destination = &recorder->destination;
 	const struct report *report = *finished;
-	u64 start_ns = report->start_ns;
+	u64 start_ns = report->start_ns, nr_switches = encoder_nr_switches(recorder->encoder);
 
 	if (encoder_flush(recorder->encoder) ||
 	    (recorder->flight && flight_write(recorder->flight, destination, &start_ns)) ||
@@ -205,10 +205,9 @@ static int conclude(struct run *run, struct report **finished, bool last)
 		say("wrote the last %s to %s (%s)", duration(report->end_ns - start_ns).text,
 		    destination->name, file_size(destination->size).text);
 	else
-		say("wrote %llu switch%s in %s to %s (%s)", recorder->nr_switches,
-		    recorder->nr_switches == 1 ? "" : "es",
-		    duration(report->end_ns - start_ns).text, destination->name,
-		    file_size(destination->size).text);
+		say("wrote %llu switch%s in %s to %s (%s)", nr_switches,
+		    nr_switches == 1 ? "" : "es", duration(report->end_ns - start_ns).text,
+		    destination->name, file_size(destination->size).text);
 	print_notes(&run->options->output, report, stderr);
 	return destination_close(destination) || recorder->failed ? -1 : 0;
 }
@@ -230,7 +229,8 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	   struct options *options)
 {
 	static const struct stream_ops ops = { begin, watch, flush };
-	static const struct schema schema = { .tool = "record" };
+	static const struct column none[1];
+	static const struct schema schema = { .tool = "record", .columns = none };
 	struct recorder recorder = { 0 };
 	struct tool tool = { &schema,
 			     &recorder.stream.source,
@@ -241,7 +241,7 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	int status = options->command ? EXIT_OUR_FAILURE : EXIT_FAILURE;
 
 	stream_init(&recorder.stream, &ops, &recorder, options);
-	recorder.stream.tap = write_event;
+	recorder.stream.tap = write_events;
 	recorder.stream.tap_only = !flight->last_ns;
 	recorder.stream.wants_stacks = stacks;
 	recorder.stream.wants_throttling = flight->ignore_quota;

@@ -21,7 +21,6 @@ struct recorder {
 	struct defined *defined; /* the cgroups and stacks that need not be written again */
 	u64 flushed_ns;
 	u64 tidied_ns;
-	u64 nr_switches;
 	bool failed; /* in a way that did not end the run */
 };
 
