@@ -9,7 +9,7 @@ CC := clang
 endif
 CLANG ?= clang
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
-TRIPLET := $(shell $(CC) -print-multiarch 2>/dev/null)
+TRIPLET ?= $(shell $(CC) -print-multiarch 2>/dev/null)
 BPF_ARCH := $(if $(filter aarch64%,$(TRIPLET)),arm64,x86)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes $(if $(CI)$(WERROR),-Werror)
@@ -18,7 +18,7 @@ LDFLAGS ?= -Wl,-z,relro,-z,now
 USER_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -Ibpf -isystem $(B)/gen \
 	$(WARNINGS) -Wmissing-prototypes -Wno-missing-field-initializers
 BPF_FLAGS := -std=gnu11 -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ibpf -Ivmlinux \
-	-idirafter /usr/include/$(TRIPLET) -idirafter /usr/$(TRIPLET)/include \
+	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS) -Wno-sign-compare
 LIBS := -lbpf -lelf -ljson-c -levent_core -lunistring -lm
 STATIC_LIBS := -lz
