@@ -120,7 +120,7 @@ INLINE bool task_is_target(const struct task_struct *p, const struct identity *w
 		  target_has_ids(&config.target, who, target_id_flags) &&
 		  target_has_comm(&config.target, who);
 	if (config.target.nr_cgroups) {
-		u64 css_set = address_of(p->cgroups);
+		u64 css_set = (u64)BPF_CORE_READ(p, cgroups);
 
 		matches = matches && css_set_is_target(css_set);
 		rejected_css_sets[tid % NR_REJECTED] = matches ? 0 : css_set;

@@ -74,28 +74,44 @@ __noinline u32 pid_in_our_namespace(u64 address)
 
 INLINE u32 task_tid(const struct task_struct *p)
 {
-	return config.pid_ns ? pid_in_our_namespace(address_of(p->thread_pid)) : p->pid;
+	return config.pid_ns ? pid_in_our_namespace((u64)BPF_CORE_READ(p, thread_pid)) : p->pid;
 }
 
 INLINE u32 task_pid(const struct task_struct *p)
 {
-	return config.pid_ns ? task_tid(p->group_leader) : p->tgid;
+	return config.pid_ns ? pid_in_our_namespace((u64)BPF_CORE_READ(p, group_leader, thread_pid))
+			     : p->tgid;
 }
 
 enum cgroup_subsys_id {
 	cpu_cgrp_id,
 };
 
-/* The id of the task's cgroup in the hierarchy that has the cpu controller. */
-INLINE u64 task_cgroup(const struct task_struct *p)
+/*
+ * Since 6.4 the verifier searches all of the kernel's types for each pointer that a program loads
+ * from a task, which would be most of our start-up. So only hot code loads them @direct; the rest
+ * pays for a helper call when it runs.
+ */
+#define TASK_READ(direct, p, field) ((direct) ? (p)->field : BPF_CORE_READ(p, field))
+
+/* The id of the css_set's cgroup in the hierarchy that has the cpu controller. */
+INLINE u64 css_set_cpu_cgroup(struct css_set *set, bool direct)
 {
-	struct cgroup_subsys_state **subsys;
+	struct cgroup_subsys_state **subsys, *css = NULL;
 
 	if (!config.cgroup_hierarchy)
-		return p->cgroups->dfl_cgrp->kn->id;
-	subsys = p->cgroups->subsys;
+		return direct ? set->dfl_cgrp->kn->id : BPF_CORE_READ(set, dfl_cgrp, kn, id);
+	subsys = set->subsys;
 	subsys += bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id);
-	return (*subsys)->cgroup->kn->id;
+	if (direct)
+		return (*subsys)->cgroup->kn->id;
+	bpf_probe_read_kernel(&css, sizeof(css), subsys);
+	return BPF_CORE_READ(css, cgroup, kn, id);
+}
+
+INLINE u64 task_cgroup(const struct task_struct *p)
+{
+	return css_set_cpu_cgroup(p->cgroups, true);
 }
 
 INLINE void identity_set_comm(struct identity *who, const char *comm)
@@ -113,18 +129,28 @@ INLINE void task_copy_comm(const struct task_struct *p, struct identity *who)
 	who->comm_words[1] = words[1];
 }
 
-/* @comm is the name that @p is about to get, or NULL. */
-INLINE void task_identify(const struct task_struct *p, const char *comm, struct identity *who)
+/* Returns the task's css_set. @comm is the name that it is about to get, or NULL. */
+INLINE u64 task_read_identity(const struct task_struct *p, const char *comm, struct identity *who,
+			      bool direct)
 {
+	struct css_set *set = TASK_READ(direct, p, cgroups);
+	struct task_struct *leader = TASK_READ(direct, p, group_leader);
+
 	who->born_ns = p->start_time;
-	who->process_born_ns = p->group_leader->start_time;
-	who->cgroup = task_cgroup(p);
+	who->process_born_ns = TASK_READ(direct, leader, start_time);
+	who->cgroup = css_set_cpu_cgroup(set, direct);
 	who->tid = task_tid(p);
 	who->pid = task_pid(p);
 	if (comm || !config.comm_is_padded)
 		identity_set_comm(who, comm ?: p->comm);
 	else
 		task_copy_comm(p, who);
+	return (u64)set;
+}
+
+INLINE void task_identify(const struct task_struct *p, const char *comm, struct identity *who)
+{
+	task_read_identity(p, comm, who, false);
 }
 
 /* The cgroup that the css_set at @address has in one hierarchy; this finds named ones too. */

@@ -109,7 +109,7 @@ INLINE struct thread *thread_alloc(const struct task_struct *p)
 
 /* @refused: it was a target before now, but found no room. */
 INLINE struct thread *thread_adopt(const struct task_struct *p, const struct identity *who,
-				   bool refused)
+				   u64 css_set, bool refused)
 {
 	struct thread *t = thread_alloc(p);
 	enum phase phase = task_phase(p);
@@ -119,7 +119,7 @@ INLINE struct thread *thread_adopt(const struct task_struct *p, const struct ide
 	if (refused && phase != PHASE_RUNNING && trace_has_started())
 		phase = PHASE_UNKNOWN;
 	task_found(&t->state, bpf_ktime_get_ns(), phase, task_switches(p));
-	t->css_set = (u64)p->cgroups;
+	t->css_set = css_set;
 	t->tally.seq = 0;
 	t->confirmed_stamp = 0;
 	t->who = *who;
@@ -146,9 +146,10 @@ INLINE void thread_leave(struct thread *t, const struct task_struct *p)
 	thread_free(t);
 }
 
-INLINE void thread_update(struct thread *t, const struct task_struct *p, const struct identity *who)
+INLINE void thread_update(struct thread *t, const struct task_struct *p, const struct identity *who,
+			  u64 css_set)
 {
-	t->css_set = (u64)p->cgroups;
+	t->css_set = css_set;
 	/* An exiting task has given up its numbers. */
 	if (p->flags & PF_EXITING)
 		return;
@@ -163,30 +164,36 @@ INLINE void thread_update(struct thread *t, const struct task_struct *p, const s
 	THREAD_UPDATED(t, p);
 }
 
-/* Decides afresh whether @p is a target, and returns its entry if so. @comm: its new name, if any.
- */
-COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
+INLINE struct thread *thread_decide(const struct task_struct *p, const char *comm, bool direct)
 {
 	u32 tid = p->pid;
 	struct thread *t = thread_find(p, tid);
 	struct identity who;
 	bool is_target, was_target;
+	u64 css_set;
 
 	if (trace_has_ended() || !tid)
 		return t;
-	task_identify(p, comm, &who);
+	css_set = task_read_identity(p, comm, &who, direct);
 	is_target = (p->flags & PF_EXITING) ? t || tid_is_target(tid) : task_is_target(p, &who);
 	if (t || is_target)
 		THREAD_CHANGING(p);
 	was_target = tid_bit_assign(target_word(tid), tid, is_target);
 	if (!t)
-		return is_target ? thread_adopt(p, &who, was_target) : NULL;
+		return is_target ? thread_adopt(p, &who, css_set, was_target) : NULL;
 	if (!is_target) {
 		thread_leave(t, p);
 		return NULL;
 	}
-	thread_update(t, p, &who);
+	thread_update(t, p, &who, css_set);
 	return t;
+}
+
+/* Decides afresh whether @p is a target, and returns its entry if so. @comm: its new name, if any.
+ */
+COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
+{
+	return thread_decide(p, comm, false);
 }
 
 INLINE bool thread_is_current(const struct thread *t, const struct task_struct *p)

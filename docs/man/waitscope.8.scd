@@ -127,7 +127,8 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 
 *-I*, *--interval* _TIME_
 	Report every _TIME_. A bare number is milliseconds. Intervals follow each
-	other without a gap, and their samples sum to the whole.
+	other without a gap, and their samples sum to the whole. If a report takes more
+	than half an interval, the next one covers several.
 
 *-i*, *--input* _FILE_
 	Read a recording of *waitscope record* or *perf sched record* instead of

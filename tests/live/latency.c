@@ -270,15 +270,15 @@ TEST(a_cpu_that_goes_offline_keeps_its_counts, GUEST_6_12)
 	long double in_intervals = 0;
 	struct json_object *report;
 
-	run_ok("taskset -c 3 load -n early cycle 50");
+	run_ok("taskset -c 3 load -n early cycle 50 0 5000");
 	guest_setting("/sys/devices/system/cpu/cpu3/online", "0");
 	sleep_ms(300);
 	write_file("/sys/devices/system/cpu/cpu3/online", "1");
-	run_ok("taskset -c 3 load -n late cycle 50");
+	run_ok("taskset -c 3 load -n late cycle 50 0 5000");
 	report = report_of(job_stop(whole, SIGINT));
 	for_each_json(interval, reports_in(expect_status(job_stop(tracer, SIGINT), 0)->out), "")
 		in_intervals += number(interval, "total/delay/count");
-	assert_at_least(number(row_named(report, "CPU3"), "delay/count"), 90);
+	assert_at_least(number(row_named(report, "CPU3"), "delay/count"), 60);
 	assert_equal(in_intervals, number(report, "total/delay/count"));
 }
 

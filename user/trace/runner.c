@@ -162,12 +162,19 @@ static int on_interval(void *context)
 {
 	struct run *run = context;
 	const struct options *options = run->options;
+	u64 began = monotonic_ns();
+	int result;
 
 	/* The interval that the duration ends is the last report, not the one before a sliver. */
 	if (options->duration_ns &&
-	    (options->output.reports + 1) * options->interval_ns >= options->duration_ns)
+	    began + NSEC_PER_MSEC / 2 >= run->began_ns + options->duration_ns)
 		return 0;
-	return run_report(run, false);
+	if (began < run->rest_until_ns)
+		return 0;
+	result = run_report(run, false);
+	/* If reports take longer than half an interval, intervals stretch: we never hog a CPU. */
+	run->rest_until_ns = 2 * monotonic_ns() - began;
+	return result;
 }
 
 static int on_reader_left(void *context)
@@ -203,6 +210,7 @@ static void watch_for_the_end(struct run *run)
 	int fd = fileno(run->options->output.file);
 	struct stat output;
 
+	run->began_ns = monotonic_ns();
 	run_watch(run, run->signal_fd, on_signal, run);
 	if (run->options->duration_ns)
 		run_every(run, run->options->duration_ns, on_duration, run);

@@ -67,6 +67,8 @@ struct run {
 
 	/* The runner's own. */
 	struct watch *watches;
+	u64 began_ns;
+	u64 rest_until_ns;
 	int signal_fd;
 	int end_signal; /* for the workload, if it is still running at the end */
 	bool ended;

@@ -103,7 +103,8 @@ static void add_thread(void *context, struct thread *thread)
 {
 	struct tracer *tracer = context;
 
-	if (!is_trusted(tracer, thread)) {
+	/* A program that reports no open spans has none to lose. */
+	if (tracer->ops->add_open && !is_trusted(tracer, thread)) {
 		if (tracer->control->end_ns != NEVER) /* else its next switch will count it */
 			report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
 		if (!tracer->wants_stale_threads)
