@@ -97,7 +97,6 @@ struct stream_info {
 	char *hostname;	  /* these may be NULL */
 	char *kernel_release;
 	char *kernel_build_id; /* in hex */
-	u64 kernel_text;       /* where _text was, in a perf.data with stacks; else 0 */
 	char *subject;	       /* what was recorded, in words */
 	u32 nr_cpus;	       /* one more than the highest; it may grow */
 	u64 start_ns;
