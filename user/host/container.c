@@ -189,25 +189,50 @@ static void add_path(const struct candidate *candidate, char ***paths, size_t *n
 		*array_push(*paths, *nr_paths) = path;
 }
 
+static void search_all(struct search *search, const struct hierarchy *hierarchy)
+{
+	runc_refresh(search->runtimes);
+	search->runtimes->frozen = true;
+	cgroupfs_walk(hierarchy, consider, search);
+	search->runtimes->frozen = false;
+	if (search->count)
+		qsort(search->all, search->count, sizeof(*search->all), compare_candidates);
+}
+
+static void search_free(struct search *search)
+{
+	for (size_t i = 0; i < search->count; i++) {
+		free(search->all[i].name);
+		free(search->all[i].path);
+	}
+	free(search->all);
+}
+
+bool containers_are_running(void)
+{
+	struct search search = { runtimes_open(NULL), "" };
+	struct hierarchy cpu;
+
+	hierarchy_of_controller("cpu", &cpu);
+	search_all(&search, &cpu);
+	search_free(&search);
+	hierarchy_free(&cpu);
+	runtimes_close(search.runtimes);
+	return search.count;
+}
+
 int container_find(struct runtimes *runtimes, const struct hierarchy *hierarchy, const char *wanted,
 		   char ***paths, size_t *nr_paths)
 {
 	struct search search = { runtimes, wanted };
 	int result;
 
-	runc_refresh(runtimes);
-	runtimes->frozen = true;
-	cgroupfs_walk(hierarchy, consider, &search);
-	runtimes->frozen = false;
-	if (search.count)
-		qsort(search.all, search.count, sizeof(*search.all), compare_candidates);
+	search_all(&search, hierarchy);
 	result = check_search(&search);
 	for (size_t i = 0; i < search.count; i++) {
 		if (!result && search.all[i].match == search.best)
 			add_path(&search.all[i], paths, nr_paths);
-		free(search.all[i].name);
-		free(search.all[i].path);
 	}
-	free(search.all);
+	search_free(&search);
 	return result;
 }

@@ -42,6 +42,8 @@ bool container_matches(const char *name, const char *id, const char *wanted);
 int container_find(struct runtimes *runtimes, const struct hierarchy *hierarchy, const char *wanted,
 		   char ***paths, size_t *nr_paths);
 
+bool containers_are_running(void);
+
 /* container_layout.c: what a path says by itself. Only LXC's gives a name. */
 bool container_in_path(const char *path, struct container *container);
 bool is_container_id(const char *text, size_t length);

@@ -115,9 +115,7 @@ static size_t own_length(const struct runc_container *container, const char *pat
 
 		return !strcmp(name, container->id) || !strcmp(name, scope) ? strlen(path) : 0;
 	}
-	if (!length || strncmp(path, container->cgroup, length) != 0)
-		return 0;
-	return !path[length] || path[length] == '/' ? length : 0;
+	return length && cgroup_path_is_within(path, container->cgroup) ? length : 0;
 }
 
 bool runc_identify(struct runtimes *runtimes, const char *path, struct container *container)

@@ -52,7 +52,8 @@ static char *readable_name(const char *name)
 
 	if (!name)
 		return NULL;
-	rest = copy = xstrdup(name);
+	copy = xstrdup(name);
+	rest = copy;
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		parts[i] = strsep(&rest, "_");
 	if (parts[5] && !rest && !strcmp(parts[0], "k8s"))
