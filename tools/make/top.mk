@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-2-Clause
+# `top` draws with ncurses.
+LIBS += -lncursesw -ltinfo
