@@ -5,6 +5,7 @@
 #include "latency/recorded.h"
 #include "latency/view.h"
 #include "trace/tracer.h"
+#include "views/raw.h"
 
 #include "latency.skel.h"
 
@@ -83,7 +84,7 @@ static const struct argp argp = {
 	"  waitscope latency -p 1234 --per-thread -I 1s  one process's threads, every second\n"
 	"  waitscope latency --per-cgroup -d 10 --json   the whole machine by cgroup, for a script\n"
 	"  waitscope latency -d 10 --weight time         where the waiting time went",
-	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { 0 } },
+	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { &raw_argp }, { 0 } },
 };
 
 static struct latency_config config_for(u32 hists)
@@ -190,10 +191,11 @@ static int run_latency(int argc, char **argv)
 		latency.view.hists = 1 << HIST_DELAY;
 	latency.config = config_for(latency.view.hists);
 	tracer_init(&latency.tracer, &ops, &latency);
-	if (latency.options.input_path)
-		tool.source = recorded_latency_init(&latency.recorded, &latency.config,
-						    latency.from_waking, &latency.options);
-	status = run_tool(&tool, &latency.options);
+	if (!latency.options.input_path && !raw_dump_wanted())
+		return run_tool(&tool, &latency.options);
+	tool.source = recorded_latency_init(&latency.recorded, &latency.config, latency.from_waking,
+					    &latency.options);
+	status = run_stream_tool(&tool, &latency.recorded.stream, &latency.options);
 	recorded_latency_free(&latency.recorded);
 	return status;
 }

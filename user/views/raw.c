@@ -23,6 +23,11 @@ const struct argp raw_argp = {
 	parse_option,
 };
 
+bool raw_dump_wanted(void)
+{
+	return dump;
+}
+
 static void dump_text(FILE *file, const char *prefix, const char *key, const char *text)
 {
 	AUTO_FREE char *printable = text_printable(text ?: "");

@@ -6,5 +6,8 @@
 
 extern const struct argp raw_argp;
 
+/* Whether -D was given, for a tool that otherwise needs no stream when it runs live. */
+bool raw_dump_wanted(void);
+
 /* As run_tool() for a tool whose source is @stream, but does what -D and -f ask. */
 int run_stream_tool(const struct tool *tool, struct stream *stream, struct options *options);
