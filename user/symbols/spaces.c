@@ -4,6 +4,9 @@
 
 #include "util/alloc.h"
 
+/* In one process. A compiler at run time can go on mapping for ever. */
+#define MAX_MAPPINGS 4096
+
 struct space {
 	u32 pid;
 	u32 parent;
@@ -43,13 +46,37 @@ static void end_mappings(struct space *space, u64 start, u64 end, u64 time_ns)
 	}
 }
 
+static void drop_ended(struct spaces *spaces, struct space *space, u64 time_ns)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < space->count; i++) {
+		if (space->mappings[i].until_ns > time_ns)
+			space->mappings[kept++] = space->mappings[i];
+	}
+	spaces->nr_mappings -= space->count - kept;
+	space->count = kept;
+}
+
+static void append(struct spaces *spaces, struct space *space, struct mapping mapping)
+{
+	if (space->count == MAX_MAPPINGS) {
+		/* The program and its libraries came first, and stay. */
+		for (size_t i = MAX_MAPPINGS / 2; i < MAX_MAPPINGS * 3 / 4; i++)
+			space->mappings[i].until_ns = 0;
+		drop_ended(spaces, space, mapping.from_ns);
+	}
+	*array_push(space->mappings, space->count) = mapping;
+	spaces->nr_mappings++;
+}
+
 void spaces_map(struct spaces *spaces, u32 pid, struct mapping mapping)
 {
 	struct space *space = make_space(spaces, pid);
 
 	end_mappings(space, mapping.start, mapping.end, mapping.from_ns);
 	mapping.until_ns = NEVER;
-	*array_push(space->mappings, space->count) = mapping;
+	append(spaces, space, mapping);
 }
 
 void spaces_exec(struct spaces *spaces, u32 pid, u64 time_ns)
@@ -72,7 +99,7 @@ void spaces_fork(struct spaces *spaces, u32 pid, u32 parent, u64 time_ns)
 
 		mapping.from_ns = time_ns;
 		if (mapping.until_ns == NEVER)
-			*array_push(space->mappings, space->count) = mapping;
+			append(spaces, space, mapping);
 	}
 }
 
@@ -108,6 +135,7 @@ void spaces_forget(struct spaces *spaces, u32 pid)
 	struct space *space = find_space(spaces, pid);
 
 	if (space) {
+		spaces->nr_mappings -= space->count;
 		HASH_DEL(spaces->table, space);
 		free_space(space);
 	}
@@ -116,18 +144,12 @@ void spaces_forget(struct spaces *spaces, u32 pid)
 void spaces_sweep(struct spaces *spaces, u64 now_ns, bool (*lives)(u32 pid))
 {
 	for (struct space *space = spaces->table, *next; space; space = next) {
-		size_t kept = 0;
-
 		next = space->hh.next;
-		for (size_t i = 0; i < space->count; i++) {
-			if (space->mappings[i].until_ns > space->swept_ns)
-				space->mappings[kept++] = space->mappings[i];
-		}
-		space->count = kept;
+		drop_ended(spaces, space, space->swept_ns);
 		space->swept_ns = now_ns;
 		if (!lives(space->pid))
 			end_mappings(space, 0, ~0ULL, now_ns);
-		if (!kept)
+		if (!space->count)
 			spaces_forget(spaces, space->pid);
 	}
 }

@@ -16,6 +16,7 @@ struct mapping {
 /* All zeroes is an empty one. */
 struct spaces {
 	struct space *table;
+	size_t nr_mappings;
 };
 
 void spaces_map(struct spaces *spaces, u32 pid, struct mapping mapping);

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* Cuts a perf.data into records, be it plain, compressed or in the form for pipes. */
+#include <zstd.h>
+
+#include "events/perf/reader.h"
+
+#define WINDOW_SIZE (256 * 1024)
+/* Scheduler events shrink by a factor of 20 or so. This one would be a trap. */
+#define MAX_EXPANSION 1000
+
+/* The records that perf itself adds. */
+enum {
+	RECORD_SELECTOR = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_END_OF_ROUND = 68,
+	RECORD_AUXTRACE = 71,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED_PADDED = 83,
+};
+
+/* Holds the bytes from @start to @end. */
+struct window {
+	size_t start, end;
+	char data[WINDOW_SIZE];
+};
+
+struct records {
+	struct perf_reader reader;
+	u64 unread; /* of the file's records; NEVER in the form for pipes */
+	struct window file;
+	struct window
+		inflated; /* a record may begin in one compressed record and end in the next */
+	ZSTD_DStream *zstd;
+	u64 compressed_bytes, inflated_bytes;
+};
+
+static int take_record(struct records *records, struct perf_event_header header, const char *start);
+
+static void compact(struct window *window)
+{
+	memmove(window->data, window->data + window->start, window->end - window->start);
+	window->end -= window->start;
+	window->start = 0;
+}
+
+/* The size that the window must hold for its first record to be whole. */
+INLINE size_t peek(const struct window *window, struct perf_event_header *header)
+{
+	if (window->end - window->start < sizeof(*header))
+		return sizeof(*header);
+	memcpy(header, window->data + window->start, sizeof(*header));
+	return max_u64(header->size, sizeof(*header));
+}
+
+/* Takes the whole records, and sets *@missing to the bytes that the next one lacks. */
+static int take_window(struct records *records, struct window *window, size_t *missing)
+{
+	struct perf_event_header header = { 0 };
+	size_t size;
+
+	while ((size = peek(window, &header)) <= window->end - window->start) {
+		if (rarely(header.size != size ||
+			   (window == &records->inflated && header.type >= RECORD_SELECTOR &&
+			    header.type != RECORD_END_OF_ROUND)))
+			return perf_damaged(&records->reader, "a record makes no sense");
+		window->start += size;
+		if (take_record(records, header, window->data + window->start - size))
+			return -1;
+	}
+	*missing = size - (window->end - window->start);
+	compact(window);
+	return 0;
+}
+
+static int inflate_record(struct records *records, struct bytes body)
+{
+	struct window *window = &records->inflated;
+	ZSTD_inBuffer in = { body.at, body.left };
+	ZSTD_outBuffer out;
+	size_t missing;
+
+	records->zstd = records->zstd ?: ZSTD_createDStream();
+	if (!records->zstd)
+		out_of_memory();
+	records->compressed_bytes += body.left;
+	do {
+		out = (ZSTD_outBuffer){ window->data, WINDOW_SIZE, window->end };
+		if (body.overrun || ZSTD_isError(ZSTD_decompressStream(records->zstd, &out, &in)))
+			return perf_damaged(&records->reader, "its compressed data is corrupt");
+		records->inflated_bytes += out.pos - window->end;
+		if (records->inflated_bytes >
+		    WINDOW_SIZE + MAX_EXPANSION * records->compressed_bytes)
+			return perf_damaged(&records->reader, "it expands beyond all reason");
+		window->end = out.pos;
+		if (take_window(records, window, &missing))
+			return -1;
+	} while (in.pos < in.size || out.pos == out.size);
+	return 0;
+}
+
+/* Reads the @size bytes that follow a record and are not counted in it. @to may be NULL. */
+static int read_appendix(struct records *records, char *to, u64 size)
+{
+	struct window *window = &records->file;
+
+	for (size_t part; size; size -= part) {
+		if (window->start == window->end) {
+			window->start = 0;
+			window->end = fread(window->data, 1,
+					    min_u64(min_u64(size, WINDOW_SIZE), records->unread),
+					    records->reader.input->file);
+			records->unread -= records->unread == NEVER ? 0 : window->end;
+		}
+		part = min_u64(size, window->end - window->start);
+		if (!part)
+			return perf_damaged(&records->reader, "it is cut short");
+		if (to)
+			to = mempcpy(to, window->data + window->start, part);
+		window->start += part;
+	}
+	return 0;
+}
+
+static int take_tracing_data(struct records *records, u32 size)
+{
+	AUTO_FREE char *data = NULL;
+
+	if (size > MAX_SECTION_SIZE)
+		return perf_damaged(&records->reader, "a section is impossibly large");
+	data = xcalloc(size + 1, 1);
+	if (read_appendix(records, data, size))
+		return -1;
+	return perf_read_feature(&records->reader, FEATURE_TRACING_DATA,
+				 (struct bytes){ data, size });
+}
+
+static int take_perf_record(struct records *records, struct perf_event_header header,
+			    struct bytes body)
+{
+	struct perf_reader *reader = &records->reader;
+	struct bytes part = body;
+	u64 number;
+
+	switch (header.type) {
+	case RECORD_SELECTOR:
+		take_u32(&part); /* the type comes before the size */
+		part = take_bytes(&body, take_u32(&part));
+		return perf_add_selector(reader, part, body);
+	case RECORD_TRACING_DATA:
+		return take_tracing_data(records, take_u32(&body));
+	case RECORD_BUILD_ID:
+		return perf_read_build_id(reader, header.misc, body);
+	case RECORD_END_OF_ROUND:
+		return order_end_round(reader->order);
+	case RECORD_AUXTRACE:
+		return read_appendix(records, NULL, take_u64(&body));
+	case RECORD_FEATURE:
+		number = take_u64(&body);
+		return perf_read_feature(reader, number, body);
+	case RECORD_COMPRESSED:
+		return inflate_record(records, body);
+	case RECORD_COMPRESSED_PADDED:
+		return inflate_record(records, take_bytes(&body, take_u64(&body)));
+	default:
+		return 0;
+	}
+}
+
+static int take_record(struct records *records, struct perf_event_header header, const char *start)
+{
+	struct bytes body = { start + sizeof(header), header.size - sizeof(header) };
+	struct perf_reader *reader = &records->reader;
+
+	if (rarely(header.type >= RECORD_SELECTOR))
+		return take_perf_record(records, header, body);
+	if (rarely(!reader->settled) && perf_settle(reader))
+		return -1;
+	if (usually(header.type == PERF_RECORD_SAMPLE))
+		return perf_take_sample(reader, body);
+	if (header.type == PERF_RECORD_LOST_SAMPLES)
+		reader->nr_lost_samples += min_u64(take_u64(&body), UINT32_MAX);
+	return perf_take_side_band(reader, header, (struct bytes){ start, header.size });
+}
+
+static int read_records(struct records *records)
+{
+	const struct input *input = records->reader.input;
+	struct window *window = &records->file;
+	size_t missing = sizeof(struct perf_event_header), size;
+
+	do {
+		/* From a pipe, to ask for more would hold back what has come. */
+		size = min_u64(input->seekable ? WINDOW_SIZE - window->end : missing,
+			       records->unread);
+		size = fread_unlocked(window->data + window->end, 1, size, input->file);
+		records->unread -= records->unread == NEVER ? 0 : size;
+		window->end += size;
+		if (take_window(records, window, &missing))
+			return -1;
+	} while (size);
+	if (ferror(input->file))
+		return fail("cannot read %s: %m", input->name);
+	if (records->unread != NEVER && (records->unread || window->end))
+		return perf_damaged(&records->reader, "its last record is cut short");
+	return 0;
+}
+
+static int finish(struct records *records)
+{
+	struct perf_reader *reader = &records->reader;
+	struct raw_event loss = { .kind = EVENT_LOST };
+
+	if ((!reader->settled && perf_settle(reader)) || order_finish(reader->order))
+		return -1;
+	if (!reader->begun)
+		return fail("%s has no scheduler event: record for longer", reader->input->name);
+	if (records->file.end || records->inflated.end)
+		say("%s is cut short: it was read up to its last whole record",
+		    reader->input->name);
+	if (reader->nr_lost_samples <= reader->nr_lost)
+		return 0;
+	/* The kernel marks a loss with the next event that fits, and there was none. */
+	loss.time_ns = reader->stream->now_ns;
+	loss.value = min_u64(reader->nr_lost_samples - reader->nr_lost, UINT32_MAX);
+	return stream_feed(reader->stream, &loss);
+}
+
+int perf_data_read(struct stream *stream, struct input *input)
+{
+	AUTO_FREE struct records *records = xcalloc(1, sizeof(*records));
+	struct perf_reader *reader = &records->reader;
+	bool failed;
+
+	stream->info.foreign = true;
+	reader->stream = stream;
+	reader->input = input;
+	reader->order = order_new(input->name, ORDER_MEMORY, perf_deliver, reader);
+	reader->chains = chains_new(reader);
+	failed = perf_read_header(reader, &records->unread) || read_records(records) ||
+		 finish(records);
+	ZSTD_freeDStream(records->zstd);
+	chains_free(reader->chains);
+	order_free(reader->order);
+	perf_free_threads(reader);
+	perf_free_selectors(reader);
+	return failed ? -1 : 0;
+}
