@@ -52,6 +52,7 @@ static void put_box(const struct graph *graph, const struct box *box)
 	double x = MARGIN + box->start_ns * scale, width = box->ns * scale;
 	size_t room = width > 4 * GLYPH_WIDTH ? (width - 6) / GLYPH_WIDTH : 0;
 	int y = graph->floor - (box->depth + 1) * LINE;
+	AUTO_FREE char *figures = xasprintf(" (%s, %s)", duration(box->ns).text, percentage((double)box->ns / (graph->total_ns ?: 1)).text);
 	FILE *file = graph->file;
 	unsigned int shade;
 
@@ -60,8 +61,8 @@ static void put_box(const struct graph *graph, const struct box *box)
 		"<g class=\"%c\" data-start=\"%llu\" data-ns=\"%llu\" data-depth=\"%d\"><title>",
 		box->kind, box->start_ns, box->ns, box->depth);
 	put_text(file, box->name, box->length, SIZE_MAX);
-	fprintf(file, " (%s, %s)</title>", duration(box->ns).text,
-		percentage((double)box->ns / (graph->total_ns ?: 1)).text);
+	put_text(file, figures, strlen(figures), SIZE_MAX);
+	fputs("</title>", file);
 	fprintf(file, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" opacity=\"0.%u\"/>",
 		x, y, width, LINE - 1, 65 + shade % 35);
 	fprintf(file, "<text x=\"%.2f\" y=\"%d\">", x + 3, y + LINE - 5);
