@@ -26,9 +26,14 @@ INLINE struct told *told_of(u32 tid)
 	return &told[tid % NR_TOLD];
 }
 
-INLINE bool task_is_traced(const struct task_struct *p)
+INLINE bool is_known(const struct told *entry, const struct task_struct *p)
 {
-	return !config.target.any || thread_of(p) || thread_was_refused(p);
+	return entry->task == (u64)p && entry->css_set == (u64)p->cgroups;
+}
+
+INLINE bool is_as_told(const struct told *entry, const struct task_struct *p, u32 switches)
+{
+	return is_known(entry, p) && entry->switches == switches;
 }
 
 /* A task that has just left the targets has one more event, whose note says so. */
@@ -78,7 +83,7 @@ INLINE struct told *introduce(struct lane *lane, const struct task_struct *p, u3
 {
 	struct told *entry = told_of(tid);
 
-	if (rarely(entry->task != (u64)p || entry->css_set != (u64)p->cgroups ||
+	if (rarely(!is_known(entry, p) ||
 		   (config.target.any && entry->traced != tid_is_target(tid))))
 		tell(lane, p, p->comm, leaving);
 	return entry;

@@ -37,12 +37,6 @@ bool closing;
 /* How many targets wait for each CPU. While any does, other tasks' switches there are sent too. */
 u32 nr_waiting[MAX_CPUS];
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct cpu_history));
-} histories SEC(".maps");
-
 /* With no targets named, the plain stream has no use for the table of threads. */
 INLINE bool follows_threads(void)
 {
@@ -202,8 +196,8 @@ INLINE bool follow_targets(const struct task_struct *prev, const struct task_str
 	       nr_waiting[bpf_get_smp_processor_id() % MAX_CPUS];
 }
 
-SEC("tp_btf/sched_switch")
-int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+COLD void any_switch(void *ctx, bool preempt, const struct task_struct *prev,
+		     const struct task_struct *next)
 {
 	enum left_state state = left_state(prev, preempt);
 	struct lane *lane = NULL;
@@ -222,6 +216,61 @@ int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_str
 	}
 	if (rarely(state == LEFT_DEAD))
 		died(prev, lane);
+}
+
+/*
+ * Nearly all events of a plain trace need no note, so each hook first tries a way that has no
+ * provision for any. Those ways return whether they did the job.
+ */
+INLINE bool quick_switch(bool preempt, const struct task_struct *prev,
+			 const struct task_struct *next)
+{
+	u32 state = task_leaving_state(prev, preempt), switches = task_switches(prev);
+	u32 leaves = prev->pid, enters = next->pid;
+	struct told *entry = told_of(leaves);
+	struct raw_event *event;
+	struct lane *lane;
+
+	if (state > TASK_INTERRUPTIBLE || (leaves && !is_as_told(entry, prev, switches - 1)) ||
+	    (enters && !is_as_told(told_of(enters), next, task_switches(next))))
+		return false;
+	lane = lane_if_roomy();
+	if (!lane)
+		return false;
+	if (leaves)
+		entry->switches = switches;
+	event = lane_begin_one(lane, EVENT_SWITCH, leaves, enters);
+	if (!event)
+		return true;
+	event->value = 0;
+	event->prio = prev->prio;
+	event->other_prio = next->prio;
+	event->state = state ? LEFT_SLEEPING : preempt ? LEFT_PREEMPTED : LEFT_RUNNABLE;
+	lane_close(lane);
+	return true;
+}
+
+INLINE bool quick_wakeup(enum event_kind kind, const struct task_struct *p)
+{
+	struct lane *lane = lane_if_roomy();
+	struct raw_event *event;
+
+	if (!lane)
+		return false;
+	event = lane_begin_one(lane, kind, p->pid, bpf_get_current_task_btf()->pid);
+	if (!event)
+		return true;
+	event->value = task_cpu(p);
+	event->prio = p->prio;
+	lane_close(lane);
+	return true;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	if (!events_config.plain || !quick_switch(preempt, prev, next))
+		any_switch(ctx, preempt, prev, next);
 	return 0;
 }
 
@@ -244,14 +293,12 @@ INLINE void send_deed(struct lane *lane, enum event_kind kind, const struct task
 	event->state = 0;
 }
 
-INLINE int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32 value)
+COLD int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32 value)
 {
 	struct lane *lane = is_wanted(p) ? lane_open(LANE_SCHEDULER) : NULL;
 
 	if (lane) {
-		/* With all tasks traced, any change can wait for the sched_wakeup. */
-		if (kind != EVENT_WAKING || config.target.any)
-			introduce(lane, p, p->pid, false);
+		introduce(lane, p, p->pid, false);
 		send_deed(lane, kind, p, value);
 		lane_close(lane);
 	}
@@ -261,6 +308,9 @@ INLINE int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32
 SEC("tp_btf/sched_waking")
 int BPF_PROG(all_waking, struct task_struct *p)
 {
+	/* Any news of the task can wait for the sched_wakeup. */
+	if (events_config.plain && quick_wakeup(EVENT_WAKING, p))
+		return 0;
 	thread_if_needed(p);
 	return send_if_wanted(EVENT_WAKING, p, task_cpu(p));
 }
@@ -268,8 +318,11 @@ int BPF_PROG(all_waking, struct task_struct *p)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(all_wakeup, struct task_struct *p)
 {
-	struct traced_thread *t = thread_if_needed(p);
+	struct traced_thread *t;
 
+	if (events_config.plain && is_known(told_of(p->pid), p) && quick_wakeup(EVENT_WAKEUP, p))
+		return 0;
+	t = thread_if_needed(p);
 	if (t && !p->on_cpu)
 		wait_begins(t, p);
 	return send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
@@ -360,124 +413,7 @@ int BPF_PROG(life_attach, struct cgroup *cgroup, const char *path, struct task_s
 	return send_life_event(NOTE_TASK, p, 0, name);
 }
 
-/* Sends the slices that reach into the stay, newest first, and returns how many. */
-COLD u32 send_slices(struct lane *lane, const struct stay *stay)
-{
-	u32 cpu = stay->cpu, sent = 0;
-	const struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
-	u64 count = history ? history->count : 0;
-
-	while (history && sent < NR_SLICES && sent < count) {
-		u64 at = (count - ++sent) % NR_SLICES;
-		struct raw_event *slot = lane_slot(lane);
-
-		if (!slot)
-			break;
-		slot->time_ns = history->slices[at].start_ns;
-		slot->task = history->slices[at].task;
-		if (slot->time_ns <= stay->from_ns)
-			break;
-	}
-	return sent;
-}
-
-INLINE void send_slow_note(struct lane *lane, const struct slow_note *slow)
-{
-	struct raw_event *note = lane_event(lane, NOTE_SLOW, 0, 0);
-
-	if (!note)
-		return;
-	lane_copy(lane, slow, SLOTS_FOR(sizeof(*slow)));
-	note->extra = SLOTS_FOR(sizeof(*slow)) + send_slices(lane, &slow->stay);
-}
-
-/* Returns whether the delay that ends now is one to send. */
-INLINE bool account_switch(const struct task_struct *prev, const struct task_struct *next,
-			   bool runnable, u64 now, struct slow_note *slow)
-{
-	struct thread *t = thread_of(prev);
-	struct stays *stays;
-
-	if (t) {
-		slow->ended = task_switch_out(&t->state, now, runnable, task_switches(prev));
-		count_losses(&slow->ended);
-	}
-	t = thread_of(next);
-	if (!t) {
-		if (thread_was_refused(next))
-			lose(LOST_NO_ROOM, 1);
-		return false;
-	}
-	if (trace_has_started())
-		t->state.edge_ns = max_u64(t->state.edge_ns, control.start_ns);
-	stays = &((struct traced_thread *)t)->stays;
-	stay_ends(stays, &t->state, bpf_get_smp_processor_id(), now);
-	slow->stay = stays->longest;
-	slow->ended = task_switch_in(&t->state, now, task_switches(next));
-	count_losses(&slow->ended);
-	return slow->ended.delay.ns >= events_config.slower_ns && on_target_cpu();
-}
-
-INLINE bool is_news(const struct task_struct *p)
-{
-	const struct told *entry = told_of(p->pid);
-
-	return p->pid && (entry->task != (u64)p || entry->css_set != (u64)p->cgroups);
-}
-
-SEC("tp_btf/sched_switch")
-int BPF_PROG(slow_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
-{
-	u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
-	enum left_state state = left_state(prev, preempt);
-	struct slow_note slow = {};
-	u64 now = bpf_ktime_get_ns();
-	struct lane *lane = NULL;
-	bool is_slow;
-
-	if (!history)
-		return 0;
-	is_slow = account_switch(prev, next, left_runnable(state), now, &slow);
-	if (!history->count)
-		history_add(history, 0, prev->pid);
-	if (is_slow || is_news(next))
-		lane = lane_open(LANE_SCHEDULER);
-	if (lane) {
-		lane->now_ns = now;
-		if (next->pid)
-			introduce(lane, next, next->pid, false);
-		if (is_slow) {
-			if (prev->pid)
-				introduce(lane, prev, prev->pid, true);
-			send_slow_note(lane, &slow);
-			send_switch(lane, prev, next, state, 0);
-		}
-		lane_close(lane);
-	}
-	history_add(history, now, next->pid);
-	if (rarely(state == LEFT_DEAD))
-		died(prev, lane && is_slow);
-	return 0;
-}
-
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(slow_wakeup, struct task_struct *p)
-{
-	thread_woken(p);
-	return 0;
-}
-
-SEC("tp_btf/sched_migrate_task")
-int BPF_PROG(slow_migrate, struct task_struct *p)
-{
-	struct thread *t = thread_of(p);
-
-	if (t && task_is_queued(&t->state))
-		stay_ends(&((struct traced_thread *)t)->stays, &t->state, task_cpu(p),
-			  bpf_ktime_get_ns());
-	return 0;
-}
+#include "slower.bpf.h"
 
 /* Describes the targets before the start. At the end, it gives their counts of switches. */
 SEC("iter/task")

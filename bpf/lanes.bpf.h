@@ -121,3 +121,26 @@ INLINE struct lane *lane_open(u32 which)
 	lane_close(lane);
 	return NULL;
 }
+
+INLINE struct lane *lane_if_roomy(void)
+{
+	struct lane *lane = lane_of(LANE_SCHEDULER);
+
+	return lane && usually(lane->head < lane->alarm) ? lane : NULL;
+}
+
+/* lane_open() and lane_event() in one, for a roomy lane. The state is 0. */
+INLINE struct raw_event *lane_begin_one(struct lane *lane, enum event_kind kind, u32 task,
+					u32 other)
+{
+	struct raw_event *event = lane_slot(lane);
+
+	if (!event)
+		return NULL;
+	event->task = task;
+	event->other = other;
+	*(u32 *)&event->cpu = lane->cpu | kind << 16;
+	lane->published |= 1;
+	event->time_ns = lane->now_ns = bpf_ktime_get_ns();
+	return event;
+}

@@ -41,6 +41,7 @@ struct events_config {
 	u64 slower_ns; /* if set, accounting is done in the kernel, and only long delays are sent */
 	bool stacks;
 	bool throttling;
+	bool plain; /* none of the above, and no targets */
 };
 
 struct slow_note {

@@ -58,6 +58,9 @@ static int open_program(struct tracer *tracer)
 	skeleton->rodata->events_config =
 		(struct events_config){ stream->slower_ns, stream->wants_stacks,
 					stream->wants_throttling };
+	skeleton->rodata->events_config.plain = !stream->slower_ns && !stream->wants_stacks &&
+						!stream->wants_throttling &&
+						!tracer->config.target.any;
 	tracer->config.from_waking = stream->from_waking && stream->slower_ns;
 	tracer->watches_new_cgroups = true;
 	tracer->nr_tallies = 1;
