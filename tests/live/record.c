@@ -259,3 +259,15 @@ TEST(a_trigger_can_ignore_a_quota, HOST)
 	assert_lacks(expect_status(job_stop(wise, SIGINT), 0)->err, "waited");
 	assert_at_least(number(read_back("-i waitscope.data"), "total/delay/max_ns"), 600 * MS);
 }
+
+/* script(1) gives the live stream a terminal: first one that keeps up, then one that is stuck. */
+TEST(a_terminal_gets_no_echo_and_a_slow_one_costs_counted_losses, HOST)
+{
+	struct job *job = run_ok("script -qec 'waitscope script -a -- load cycle 300' /dev/null");
+
+	assert_contains(job->out, "that this output caused");
+	write_file("slow", "script -qec 'waitscope script -- sh busy' /dev/null |\n"
+			   "{ until [ -e done ]; do sleep 0.05; done; sleep 0.7; tail -n 4; }\n");
+	write_file("busy", "load pipe 5000 0 0 2>/dev/null; touch done\n");
+	assert_contains(run_ok("sh slow")->out, "the output could not keep up");
+}

@@ -381,6 +381,25 @@ TEST(no_span_crosses_a_gap, UNIT)
 	assert_equal(reading.lost, 7 + 2 + 3);
 }
 
+TEST(a_task_first_seen_at_a_waking_loses_nothing, UNIT)
+{
+	struct described late = { { START_NS + MS, 99, .kind = NOTE_TASK, .state = PHASE_ASLEEP },
+				  { { 5, .tid = 99 }, TASK_TRACED, 5000 } };
+	struct writer writer = three_tasks();
+	struct reading reading;
+
+	put_deed(&writer, 1, EVENT_WAKING, 99, 0);
+	encode_event(writer.encoder, &late.head);
+	put_deed(&writer, 2, EVENT_WAKEUP, 99, 0);
+	put_deed(&writer, 5, NOTE_COUNT, 99, 5000);
+	put_switch(&writer, 5, 0, HOG, 99, LEFT_PREEMPTED);
+	writer_close(&writer, START_NS + 10 * MS);
+
+	reading = READ(0);
+	assert_equal(reading.events[2].in.delay.ns, 3 * MS);
+	assert_equal(reading.lost, 0);
+}
+
 /* Never record this file anew: every release must read it. Add one for each new format. */
 TEST(the_first_format_still_reads, UNIT)
 {

@@ -204,6 +204,9 @@ struct task *stream_describe(struct stream *stream, u64 time_ns, u32 key,
 		who = tracked->task.who;
 	who.comm[COMM_LEN - 1] = 0;
 	complete(stream, &tracked->task, &who);
+	/* Its state so far was a guess, and so was its count of switches. */
+	if (!tracked->described && !stream->info.foreign)
+		tracked->epoch = 0;
 	tracked->described = true;
 	tracked->task.kernel = flags & TASK_KERNEL;
 	if (!memcmp(&who, &tracked->task.who, sizeof(who)) &&
