@@ -196,9 +196,9 @@ COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
 	return thread_decide(p, comm, false);
 }
 
-INLINE bool thread_is_current(const struct thread *t, const struct task_struct *p)
+INLINE bool thread_is_current(const struct thread *t, const struct task_struct *p, u64 css_set)
 {
-	return t && t->task == (u64)p && t->css_set == (u64)p->cgroups;
+	return t && t->task == (u64)p && t->css_set == css_set;
 }
 
 /* The cheap test that most events of tasks outside the targets end at. */
@@ -207,11 +207,11 @@ INLINE bool task_may_be_target(const struct task_struct *p, u32 tid)
 	return !config.target.any || tid_is_target(tid) || (tid && task_may_have_moved_in(p, tid));
 }
 
-COLD struct thread *thread_elsewhere(const struct task_struct *p)
+COLD struct thread *thread_elsewhere(const struct task_struct *p, u64 css_set)
 {
 	struct thread *t = thread_find_extra(p);
 
-	return thread_is_current(t, p) ? t : thread_review(p, NULL);
+	return thread_is_current(t, p, css_set) ? t : thread_review(p, NULL);
 }
 
 /* The entry of @p, or NULL if it is no target or found no room (see thread_was_refused()). */
@@ -219,13 +219,17 @@ INLINE struct thread *thread_of(const struct task_struct *p)
 {
 	u32 tid = p->pid;
 	struct thread *t;
+	u64 css_set;
 
 	if (!task_may_be_target(p, tid))
 		return NULL;
+	css_set = (u64)p->cgroups;
+	/* Keeps the load here, where the verifier meets it once: see TASK_READ. */
+	__asm__ volatile("" : "+r"(css_set));
 	t = thread_slot(tid);
-	if (usually(thread_is_current(t, p)))
+	if (usually(thread_is_current(t, p, css_set)))
 		return t;
-	return tid ? thread_elsewhere(p) : NULL;
+	return tid ? thread_elsewhere(p, css_set) : NULL;
 }
 
 /* Whether thread_of() returned NULL for a target. Its events are then losses. */

@@ -10,7 +10,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c) $(HARNESS)
 LIBRARY_SOURCES := $(filter-out user/main.c user/cmd/%,$(USER_SOURCES))
 WORKLOADS := $(patsubst tests/workloads/%.c,$(B)/bin/%,$(wildcard tests/workloads/*.c))
 
-.PHONY: test test-build test-programs
+.PHONY: soak test test-build test-programs
 
 $(B)/tests/%.o: tests/%.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
@@ -50,3 +50,8 @@ test: ## install what is missing and run the tests; ON='unit host 6.1 6.12' and 
 	@tools/packages install build test
 	@$(MAKE) -j$$(nproc) test-build
 	@B=$(B) T='$(T)' tools/run-tests $(ON)
+
+soak: ## stress it in a guest for half an hour; MINUTES and STEPS shorten that
+	@tools/packages install build test soak
+	@$(MAKE) -j$$(nproc) test-programs
+	@B=$(B) tests/soak.sh $(STEPS)
