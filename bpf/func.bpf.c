@@ -62,19 +62,11 @@ struct {
 	__type(value, u64[THREAD_HOLD_WAYS]);
 } thread_holds SEC(".maps");
 
-INLINE struct func_thread *idle_thread(const struct task_struct *p)
+INLINE struct func_thread *idle_thread(void)
 {
 	u32 cpu = bpf_get_smp_processor_id();
-	struct func_thread *t = bpf_map_lookup_elem(&idle_threads, &cpu);
 
-	if (t && rarely(!t->thread.task)) {
-		identity_set_comm(&t->thread.who, p->comm);
-		t->thread.who.cgroup = task_cgroup(p);
-		/* They share all other numbers. */
-		t->thread.who.born_ns = cpu;
-		t->thread.task = (u64)p;
-	}
-	return t;
+	return bpf_map_lookup_elem(&idle_threads, &cpu);
 }
 
 /* NULL if it is no target, or found no room. */
@@ -83,7 +75,7 @@ INLINE struct func_thread *func_thread_of(const struct task_struct *p)
 	u32 tid = p->pid;
 
 	if (!config.target.any && rarely(!tid))
-		return idle_thread(p);
+		return idle_thread();
 	/* All other changes have hooks, and leaving this out makes each program quick to load. */
 	if (func_config.follows_cgroups)
 		return (struct func_thread *)thread_of(p);
@@ -106,7 +98,7 @@ INLINE bool tally_belongs_to(const struct func_tally *tally, const struct thread
 INLINE struct func_tally *tally_for_thread(const struct thread *t, u32 function, u32 cpu)
 {
 	u32 key =
-		((t->task + function) * 0x9e3779b97f4a7c15ULL >> 32) & func_config.thread_hold_mask;
+		((t->task ^ (u64)function << 20) * 0x9e3779b97f4a7c15ULL >> 32) & func_config.thread_hold_mask;
 	u64 *ways = bpf_map_lookup_elem(&thread_holds, &key), *lapsed = ways;
 	struct func_tally *tally;
 	struct tally_ref ref;
@@ -231,7 +223,8 @@ INLINE void report_slow_call(void *ctx, const struct func_thread *t, const struc
 /* After a tail call the return address is already the kernel's, and an equal id is no orphan. */
 COLD bool return_is_hooked(const struct probe_regs *regs)
 {
-	struct mm_struct___probes *mm = (void *)bpf_get_current_task_btf()->mm;
+	struct task_struct *p = (struct task_struct *)bpf_get_current_task();
+	struct mm_struct___probes *mm = (void *)BPF_CORE_READ(p, mm);
 	u64 address = 0;
 
 #ifdef __TARGET_ARCH_arm64
@@ -242,7 +235,7 @@ COLD bool return_is_hooked(const struct probe_regs *regs)
 	return address && address == BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
 }
 
-INLINE int enter(void *ctx, enum side side, u64 id)
+INLINE int enter_any(void *ctx, enum side side, u64 id)
 {
 	struct task_struct *p = bpf_get_current_task_btf();
 	struct func_thread *t = func_thread_of(p);
@@ -273,17 +266,16 @@ INLINE int enter(void *ctx, enum side side, u64 id)
 	return 0;
 }
 
-/* @shared: it is no loss if this return ends no call. */
-INLINE int leave(void *ctx, enum side side, u64 id, bool shared)
+/* @shared: it is no loss if this return ends no call. @now is 0 if it is yet to be read. */
+INLINE int leave_any(void *ctx, enum side side, u64 id, bool shared, u64 now)
 {
 	struct func_thread *t = func_thread_of(bpf_get_current_task_btf());
 	struct call *top, call = { 0 };
-	u64 now;
 
 	/* After the end, the calls that are left are the unfinished ones. */
 	if (!t || rarely(trace_has_ended()))
 		return 0;
-	now = bpf_ktime_get_ns();
+	now = now ?: bpf_ktime_get_ns();
 	top = calls_top(t, side);
 	if (rarely(!top || top->id != id)) {
 		/* A call that was too deep has been counted at its entry. */
@@ -311,6 +303,96 @@ INLINE int leave(void *ctx, enum side side, u64 id, bool shared)
 	return 0;
 }
 
+COLD void enter_kernel(void *ctx, u64 id)
+{
+	enter_any(ctx, SIDE_KERNEL, id);
+}
+
+COLD void leave_kernel(void *ctx, u64 id, u64 now)
+{
+	leave_any(ctx, SIDE_KERNEL, id, false, now);
+}
+
+/*
+ * Nearly every call is the only one in flight in its thread. The next two deal with just those, in
+ * a straight line, and leave all others to the general code above.
+ */
+INLINE int enter(void *ctx, enum side side, u64 id)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+	struct func_thread *t = (struct func_thread *)thread_slot(p->pid);
+	struct call_stack *stack;
+
+	if (rarely(!func_config.plain || !t || t->thread.task != (u64)p))
+		goto general;
+	stack = stack_of(t, side);
+	if (rarely(stack->depth))
+		goto general;
+	stack->depth = 1;
+	barrier();
+	stack->near[0].start_ns = bpf_ktime_get_ns();
+	barrier();
+	stack->near[0].id = id;
+	return 0;
+general:
+	if (side == SIDE_USER)
+		return enter_any(ctx, side, id);
+	if (task_may_be_target(p, p->pid))
+		enter_kernel(ctx, id);
+	return 0;
+}
+
+/* Returns whether that was possible without a new tally. */
+INLINE bool record_plainly(u32 function, u64 ns)
+{
+	u32 key = bpf_get_smp_processor_id() * func_config.holds_per_cpu + function;
+	struct cpu_hold *hold = bpf_map_lookup_elem(&cpu_holds, &key);
+	struct func_tally *tally = NULL;
+
+	if (rarely(!hold))
+		return false;
+	if (usually(!__sync_fetch_and_add(&hold->busy, 1) &&
+		    tally_is_held(__builtin_assume_aligned(&hold->ref, sizeof(u64)))))
+		tally = (struct func_tally *)tally_at(hold->ref.index);
+	if (rarely(!tally)) {
+		__sync_fetch_and_add(&hold->busy, -1);
+		return false;
+	}
+	moments_add(&tally->latency, ns);
+	if (hist_add(&tally->hist, ns))
+		tally_release(&hold->ref);
+	__sync_fetch_and_add(&hold->busy, -1);
+	return true;
+}
+
+INLINE int leave(void *ctx, enum side side, u64 id, bool shared)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+	struct func_thread *t = (struct func_thread *)thread_slot(p->pid);
+	struct call_stack *stack;
+	u64 now = 0, start;
+
+	if (rarely(!func_config.plain || !t || t->thread.task != (u64)p))
+		goto general;
+	stack = stack_of(t, side);
+	if (rarely(stack->depth != 1 || stack->near[0].id != id))
+		goto general;
+	now = bpf_ktime_get_ns();
+	start = stack->near[0].start_ns;
+	if (rarely(start < control.start_ns || now < start || !record_plainly(call_function(id), now - start)))
+		goto general;
+	stack->near[0].id = 0;
+	barrier();
+	stack->depth = 0;
+	return 0;
+general:
+	if (side == SIDE_USER)
+		return leave_any(ctx, side, id, shared, now);
+	if (task_may_be_target(p, p->pid))
+		leave_kernel(ctx, id, now);
+	return 0;
+}
+
 /*
  * A trampoline hands fentry and fexit the same context, which is on the stack. Half of a pointer
  * is a number to the verifier, and half is enough to tell kernel stacks apart.
@@ -322,7 +404,7 @@ INLINE u64 trampoline_call_id(void *ctx)
 
 	__asm__ volatile("%0 = %1 ll" : "=r"(function) : "i"(FUNCTION_PLACEHOLDER));
 	__asm__ volatile("%0 = %1" : "=w"(address) : "w"((u32)(u64)ctx));
-	return call_id(address, function);
+	return (u64)address << FUNCTION_BITS | function;
 }
 
 TEMPLATE

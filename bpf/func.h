@@ -53,6 +53,7 @@ struct func_config {
 	bool by_thread;	      /* rows tell threads apart */
 	bool follows_cgroups; /* a thread's cgroup matters */
 	bool stacks;
+	bool plain; /* none of the above options is on, and no CPUs are named */
 };
 
 /* A thread's time off the CPU so far. */

@@ -12,7 +12,7 @@
 #define KEEP_CALL() __asm__ volatile("" ::: "memory")
 
 static jmp_buf escape;
-static long count;
+static long count, crowd_size;
 
 PROBED void tick(void)
 {
@@ -140,6 +140,18 @@ static void *sleep_once(void *us)
 	return NULL;
 }
 
+/* Sleeps, and then waits for good in another system call. */
+static void *stay(void *us)
+{
+	static long slept;
+
+	usleep((long)us);
+	if (__atomic_add_fetch(&slept, 1, __ATOMIC_RELAXED) == crowd_size)
+		dprintf(STDOUT_FILENO, "slept\n");
+	pause();
+	return NULL;
+}
+
 static void *spin_once(void *us)
 {
 	spin((long)us);
@@ -151,6 +163,7 @@ static void crowd(long nr, void *(*work)(void *), long argument)
 {
 	pthread_t all[nr];
 
+	crowd_size = nr;
 	for (long i = 0; i < nr; i++)
 		all[i] = start_thread(work, (void *)argument);
 	for (long i = 0; i < nr; i++)
@@ -211,6 +224,8 @@ int main(int argc, char **argv)
 		kinds(n);
 	else if (!strcmp(mode, "sleepers"))
 		crowd(n, sleep_once, a);
+	else if (!strcmp(mode, "stayers"))
+		crowd(n, stay, a);
 	else if (!strcmp(mode, "spinners"))
 		crowd(n, spin_once, a);
 	else

@@ -43,12 +43,12 @@ start_to_exit() {
 }
 
 start_up() {
-	start_to_exit $kernel_function 'kernel function'
-	start_to_exit "$(command -v calls):tick" 'user function'
+	start_to_exit $kernel_function 'kernel function, guest'
+	start_to_exit "$(command -v calls):tick" 'user function, guest'
 }
 
 thousand() {
-	globs='tcp_*,ip_*,inet_*'
+	globs='tcp_*,ip_*,inet_*,ip6_*,sock_*'
 	count=$(waitscope func --list "$globs" | wc -l)
 	figure "func: start to exit, $count functions" \
 		"$(calc "$(took "waitscope func $globs -- true") / 1e6")" ms
@@ -66,6 +66,8 @@ guest() {
 
 all() {
 	in_guest guest -p funclatency -p "$B/func/empty-uprobes"
+	ROUNDS=5
+	start_to_exit "$(command -v calls):tick" 'user function, native'
 }
 
 bench_main "$@"

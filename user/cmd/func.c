@@ -22,12 +22,18 @@ static int list_functions(struct func_settings *settings)
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* A report without rows has the same keys as the others. */
+static void conclude(struct run *run, struct report *report)
+{
+	((struct func_row *)report->total->data)->latency.has_hist = true;
+}
+
 static int run_func(int argc, char **argv)
 {
 	struct func_settings settings = { .options.schema = &func_schema };
 	struct func_source source;
 	struct func_view view;
-	struct tool tool = { &view.schema, &source.tracer.source, &view, .print_text = func_print };
+	struct tool tool = { &view.schema, &source.tracer.source, &view, .conclude = conclude, .print_text = func_print };
 	AUTO_FREE char *unknown = NULL;
 	int status;
 

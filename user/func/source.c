@@ -14,6 +14,7 @@
 #include "func.skel.h"
 
 #define CACHE_LINE 64
+#define ROOT_CGROUP_ID 1
 #define MIN_TALLIES 256
 #define THREAD_TALLIES 8192
 #define MAX_TALLIES 32768
@@ -39,8 +40,7 @@ static struct func_config config_for(const struct func_source *source, const str
 	enum grouping grouping = settings->options.grouping;
 	size_t per_line = CACHE_LINE / sizeof(struct cpu_hold);
 	bool by_thread = grouping != GROUP_NONE && !grouping_is_by_cpu(grouping);
-
-	return (struct func_config){
+	struct func_config config = {
 		.linear = settings->linear,
 		.slower_ns = settings->slower_ns,
 		.holds_per_cpu = (source->functions.count / per_line + 1) * per_line,
@@ -51,6 +51,10 @@ static struct func_config config_for(const struct func_source *source, const str
 			tracer->config.target.nr_cgroups || grouping_shows_containers(grouping),
 		.stacks = settings->stacks,
 	};
+
+	config.plain = !config.linear.width_ns && !config.slower_ns && !config.split && !by_thread &&
+		       !config.follows_cgroups && !tracer->config.target.cpus;
+	return config;
 }
 
 static void size_tables(struct func_source *source, struct func_bpf *skeleton)
@@ -133,6 +137,11 @@ static int open_program(struct tracer *tracer)
 		return -1;
 	source->config = skeleton->rodata->func_config = config_for(source, tracer);
 	size_tables(source, skeleton);
+	/* Each program takes milliseconds to load. */
+	bpf_program__set_autoload(skeleton->progs.on_rename,
+				  source->config.by_thread || settings->slower_ns ||
+					  tracer->config.target.nr_comms);
+	bpf_program__set_autoload(skeleton->progs.on_cgroup_rmdir, source->config.follows_cgroups);
 	bpf_program__set_autoload(skeleton->progs.on_wakeup, settings->split);
 	bpf_program__set_autoload(skeleton->progs.on_user_exec,
 				  functions_have(&source->functions, SIDE_USER));
@@ -162,6 +171,20 @@ static int flush_slow_calls(void *context)
 	return wanted ? sink_flush(&source->tracer.run->sink) : 0;
 }
 
+static void name_idle_threads(const struct tracer *tracer)
+{
+	const struct func_bpf *skeleton = tracer->skeleton;
+
+	for (u32 cpu = 0; cpu < tracer->nr_cpus; cpu++) {
+		/* Any address will do that is no task's. */
+		struct func_thread idle = { .thread = { .task = cpu + 1,
+							.who = { cpu, .cgroup = ROOT_CGROUP_ID } } };
+
+		snprintf(idle.thread.who.comm, COMM_LEN, "swapper/%u", cpu % MAX_CPUS);
+		bpf_map_update_elem(bpf_map__fd(skeleton->maps.idle_threads), &cpu, &idle, BPF_ANY);
+	}
+}
+
 static int attach(struct tracer *tracer)
 {
 	struct func_source *source = tracer->context;
@@ -173,6 +196,7 @@ static int attach(struct tracer *tracer)
 	if (holds == MAP_FAILED)
 		return fail("cannot map the BPF tables: %m");
 	source->holds = holds;
+	name_idle_threads(tracer);
 	if (settings->stacks && !(source->stacks = stacks_open(tracer)))
 		return -1;
 	if (settings->slower_ns)

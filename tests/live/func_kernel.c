@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: BSD-2-Clause
+/* `func` on kernel functions and tracepoints, by each mechanism. */
+#include "live.h"
+
+/* Far more than a kretprobe has slots for. */
+#define SLEEPERS "calls sleepers 100 300000"
+
+static long double calls_by(struct json_object *report, const char *task, const char *function)
+{
+	long double count = 0;
+
+	for_each_json(row, report, "rows") {
+		if (!strncmp(string(row, "name"), task, strlen(task)) &&
+		    !strcmp(string(row, "function"), function))
+			count += number(row, "latency/count");
+	}
+	return count;
+}
+
+TEST(every_sleeper_in_a_function_counts, GUESTS)
+{
+	struct job *job = run("waitscope func do_nanosleep,__x64_sys_getppid --split -v -j -- "
+			      "sh -c '" SLEEPERS "; calls getppid 70000'");
+	struct json_object *report = report_of(job), *row = row_named(report, "do_nanosleep");
+
+	assert_contains(job->err, "do_nanosleep: timed by fentry");
+	assert_contains(job->err, "__x64_sys_getppid: timed by fentry");
+	assert_equal(number(row, "latency/count"), 100);
+	assert_at_least(number(row, "latency/p50_ns"), 280 * MS);
+	assert_at_least(number(row, "split/asleep_ns"), 100 * 200 * MS);
+	/* The shell asks once. */
+	assert_equal(calls_by(report, "", "__x64_sys_getppid"), 70001);
+	assert_equal(number(report, "lost/total"), 0);
+}
+
+/* The second crowd is still there at the end, but no longer within the function. */
+TEST(a_kprobe_says_how_many_returns_it_missed, GUESTS)
+{
+	struct job *tracer = tracer_start("func do_nanosleep --attach kprobe --comm calls -v -j");
+	struct json_object *report;
+
+	run_ok(SLEEPERS);
+	job_await(job_start("calls stayers 50 300000"), "slept");
+	report = report_of(job_stop(tracer, SIGINT));
+	assert_contains(tracer->err, "timed by kprobe\n");
+	assert_at_least(number(report, "total/latency/count"), 20);
+	assert_at_least(number(report, "total/latency/p50_ns"), 280 * MS);
+	assert_equal(number(report, "total/latency/count") + number(report, "lost/missed_return"),
+		     150);
+	assert_equal(number(report, "total/unfinished/count"), 0);
+}
+
+TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
+{
+	struct job *job = run("waitscope func 'tcp_*,ip_*,inet_*,*nanosleep' -v -j -- " SLEEPERS);
+	struct json_object *report = report_of(job);
+
+	assert_contains(job->err, "tcp_sendmsg: timed by kprobe.multi");
+	assert_equal(calls_by(report, "", "do_nanosleep"), 100);
+	assert_equal(calls_by(report, "", "hrtimer_nanosleep"), 100);
+	assert_equal(calls_by(report, "", "__x64_sys_clock_nanosleep"), 100);
+	assert_equal(number(report, "lost/total"), 0);
+}
+
+/* Left to itself, a link for one function would follow 8 calls at a time. */
+TEST(kprobe_multi_for_one_function_misses_no_sleeper, GUEST_6_12)
+{
+	struct json_object *report =
+		report_of(run("waitscope func do_nanosleep --attach kprobe.multi -j -- " SLEEPERS));
+
+	assert_equal(number(report, "total/latency/count"), 100);
+}
+
+/* /proc/PID/maps and /proc/PID/mounts each have a static m_start(). */
+TEST(interrupts_idle_modules_and_namesakes, GUESTS)
+{
+	struct json_object *report;
+
+	run_ok("insmod /modules/dummy.ko");
+	report = report_of(run(
+		"waitscope func hrtimer_interrupt,do_idle,m_start,dummy_get_stats64 -a --per-comm -j -- "
+		"sh -c 'exec >/dev/null; cat /proc/self/maps; head /proc/self/mounts; "
+		"tail /proc/net/dev; calls recurse 20 1 5000'"));
+	run_ok("rmmod dummy");
+	assert_at_least(calls_by(report, "swapper/", "do_idle"), 10);
+	assert_at_least(calls_by(report, "swapper/", "hrtimer_interrupt"), 10);
+	assert_at_least(calls_by(report, "cat", "m_start"), 1);
+	assert_at_least(calls_by(report, "head", "m_start"), 1);
+	assert_equal(calls_by(report, "tail", "dummy_get_stats64"), 1);
+	assert_equal(number(report, "lost/missed_return"), 0);
+	assert_between(number(report, "total/latency/max_ns"), 1,
+		       number(report, "end_ns") - number(report, "start_ns"));
+}
+
+TEST(two_tracepoints_are_a_call, GUEST_6_1)
+{
+	struct json_object *typed = report_of(run(
+		"waitscope func -j -e syscalls:sys_enter_clock_nanosleep,syscalls:sys_exit_clock_nanosleep "
+		"-- " SLEEPERS));
+	struct json_object *raw =
+		report_of(run("waitscope func -j -e sys_enter,sys_exit -- calls getppid 5000"));
+
+	assert_equal(number(typed, "total/latency/count"), 100);
+	assert_at_least(number(typed, "total/latency/min_ns"), 300 * MS);
+	assert_between(number(raw, "total/latency/count"), 5000, 5100);
+	/* The exec began before the workload was one, and the exit never returns. */
+	assert_equal(number(raw, "lost/missed_entry"), 1);
+}
+
+TEST(what_cannot_be_probed_is_explained, GUEST_6_1)
+{
+	struct job *job;
+
+	assert_contains(expect_status(run("waitscope func vfs_raed"), 1)->err,
+			"near names: vfs_read");
+	assert_contains(expect_status(run("waitscope func native_sched_clock"), 1)->err,
+			"untraceable");
+	assert_string_equal(run_ok("waitscope func --list 'vfs_read*v'")->out, "vfs_readv");
+
+	/* As on a kernel that was built without function probes. */
+	write_file("bare", "mount -t tmpfs none /proc/sys/kernel\n"
+			   "mount -t tmpfs none /sys/bus/event_source/devices\n"
+			   "ln -s /sys/devices/uprobe /sys/bus/event_source/devices\n"
+			   "waitscope func vfs_read\n"
+			   "waitscope func :tick -j -- calls ticks 9 2>/dev/null\n");
+	job = run("unshare -m sh bare");
+	assert_contains(job->err, "cannot probe its functions");
+	assert_lacks(job->err, "\n");
+	assert_equal(number(report_of(job), "total/latency/count"), 9);
+}
