@@ -40,6 +40,13 @@ INLINE void take_stock(struct func_thread *t, const struct task_struct *p)
 /* Tracepoints have no place on the stack, so they all get this one. */
 #define EVENT_STACK_POINTER 8
 
+/* Where the program that ends a call runs. */
+enum ending {
+	AFTER_RETURN,
+	AT_EXIT,	/* on a return instruction */
+	AT_SHARED_EXIT, /* that other functions end at too, so it is no loss if it ends no call */
+};
+
 /* By CPU. Every idle task has pid 0, so the table of threads has none of them. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -97,8 +104,8 @@ INLINE bool tally_belongs_to(const struct func_tally *tally, const struct thread
 
 INLINE struct func_tally *tally_for_thread(const struct thread *t, u32 function, u32 cpu)
 {
-	u32 key =
-		((t->task ^ (u64)function << 20) * 0x9e3779b97f4a7c15ULL >> 32) & func_config.thread_hold_mask;
+	u32 key = ((t->task ^ (u64)function << 20) * 0x9e3779b97f4a7c15ULL >> 32) &
+		  func_config.thread_hold_mask;
 	u64 *ways = bpf_map_lookup_elem(&thread_holds, &key), *lapsed = ways;
 	struct func_tally *tally;
 	struct tally_ref ref;
@@ -192,8 +199,37 @@ INLINE void record(struct func_thread *t, const struct call *call, u32 function,
 	__sync_fetch_and_add(&hold->busy, -1);
 }
 
+/* On a function's first or last instruction. */
+INLINE u64 user_return_address(const struct probe_regs *regs)
+{
+#ifdef __TARGET_ARCH_arm64
+	return regs->link;
+#else
+	u64 address = 0;
+
+	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
+	return address;
+#endif
+}
+
+/* The frame is gone, so a walk starts at the function and skips its caller. That takes its place.
+ */
+INLINE u64 stack_capture_at_exit(struct probe_regs *regs)
+{
+	u32 index = stack_buffer_claim();
+	struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
+
+	if (!buffer)
+		return STACK_LOST;
+	buffer->record.nr_kernel = 0;
+	buffer->record.nr_user = stack_read_user(regs, buffer->record.addresses);
+	buffer->record.addresses[0] = user_return_address(regs);
+	buffer->record.frame_pointer = 0;
+	return stack_buffer_finish(index, stack_seed(bpf_get_current_task_btf()), 0);
+}
+
 INLINE void report_slow_call(void *ctx, const struct func_thread *t, const struct call *call,
-			     u32 function, u64 now, enum side side)
+			     u32 function, u64 now, enum side side, enum ending ending)
 {
 	struct slow_call *slow;
 	struct notice *notice;
@@ -201,7 +237,11 @@ INLINE void report_slow_call(void *ctx, const struct func_thread *t, const struc
 
 	/* First, so that the stack is there when the notice is read. */
 	if (func_config.stacks) {
-		stack = stack_capture(ctx, STACK_USER | (side == SIDE_KERNEL ? STACK_KERNEL : 0));
+		if (ending == AFTER_RETURN)
+			stack = stack_capture(
+				ctx, STACK_USER | (side == SIDE_KERNEL ? STACK_KERNEL : 0));
+		else
+			stack = stack_capture_at_exit(ctx);
 		lose(LOST_STACK, stack == STACK_LOST);
 	}
 	notice = bpf_ringbuf_reserve(&notices, sizeof(*notice) + sizeof(*slow), 0);
@@ -225,19 +265,13 @@ COLD bool return_is_hooked(const struct probe_regs *regs)
 {
 	struct task_struct *p = (struct task_struct *)bpf_get_current_task();
 	struct mm_struct___probes *mm = (void *)BPF_CORE_READ(p, mm);
-	u64 address = 0;
+	u64 address = user_return_address(regs);
 
-#ifdef __TARGET_ARCH_arm64
-	address = regs->link;
-#else
-	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
-#endif
 	return address && address == BPF_CORE_READ(mm, uprobes_state.xol_area, vaddr);
 }
 
-INLINE int enter_any(void *ctx, enum side side, u64 id)
+INLINE int enter_any(void *ctx, const struct task_struct *p, enum side side, u64 id)
 {
-	struct task_struct *p = bpf_get_current_task_btf();
 	struct func_thread *t = func_thread_of(p);
 	struct call *call;
 
@@ -266,22 +300,23 @@ INLINE int enter_any(void *ctx, enum side side, u64 id)
 	return 0;
 }
 
-/* @shared: it is no loss if this return ends no call. @now is 0 if it is yet to be read. */
-INLINE int leave_any(void *ctx, enum side side, u64 id, bool shared, u64 now)
+INLINE int leave_any(void *ctx, const struct task_struct *p, enum side side, u64 id,
+		     enum ending ending)
 {
-	struct func_thread *t = func_thread_of(bpf_get_current_task_btf());
+	struct func_thread *t = func_thread_of(p);
+	u64 now;
 	struct call *top, call = { 0 };
 
 	/* After the end, the calls that are left are the unfinished ones. */
 	if (!t || rarely(trace_has_ended()))
 		return 0;
-	now = now ?: bpf_ktime_get_ns();
+	now = bpf_ktime_get_ns();
 	top = calls_top(t, side);
 	if (rarely(!top || top->id != id)) {
 		/* A call that was too deep has been counted at its entry. */
 		if (!calls_surface(t, side, id))
-			return lose(LOST_ENTRY,
-				    !shared && stack_of(t, side)->depth < MAX_CALL_DEPTH);
+			return lose(LOST_ENTRY, ending != AT_SHARED_EXIT &&
+							stack_of(t, side)->depth < MAX_CALL_DEPTH);
 		top = calls_top(t, side);
 		if (!top)
 			return 0;
@@ -299,47 +334,30 @@ INLINE int leave_any(void *ctx, enum side side, u64 id, bool shared, u64 now)
 	record(t, &call, call_function(id), now, side);
 	if (func_config.slower_ns && now - call.start_ns > func_config.slower_ns &&
 	    now >= control.start_ns)
-		report_slow_call(ctx, t, &call, call_function(id), now, side);
+		report_slow_call(ctx, t, &call, call_function(id), now, side, ending);
 	return 0;
 }
 
-COLD void enter_kernel(void *ctx, u64 id)
-{
-	enter_any(ctx, SIDE_KERNEL, id);
-}
-
-COLD void leave_kernel(void *ctx, u64 id, u64 now)
-{
-	leave_any(ctx, SIDE_KERNEL, id, false, now);
-}
-
 /*
- * Nearly every call is the only one in flight in its thread. The next two deal with just those, in
- * a straight line, and leave all others to the general code above.
+ * Nearly every call is the only one in flight in its thread. The next three deal with just those,
+ * in a straight line, and leave all others to the general code above.
  */
-INLINE int enter(void *ctx, enum side side, u64 id)
+INLINE bool enter_plainly(const struct task_struct *p, enum side side, u64 id)
 {
-	struct task_struct *p = bpf_get_current_task_btf();
 	struct func_thread *t = (struct func_thread *)thread_slot(p->pid);
 	struct call_stack *stack;
 
-	if (rarely(!func_config.plain || !t || t->thread.task != (u64)p))
-		goto general;
+	if (rarely(!t || t->thread.task != (u64)p))
+		return false;
 	stack = stack_of(t, side);
 	if (rarely(stack->depth))
-		goto general;
+		return false;
 	stack->depth = 1;
 	barrier();
 	stack->near[0].start_ns = bpf_ktime_get_ns();
 	barrier();
 	stack->near[0].id = id;
-	return 0;
-general:
-	if (side == SIDE_USER)
-		return enter_any(ctx, side, id);
-	if (task_may_be_target(p, p->pid))
-		enter_kernel(ctx, id);
-	return 0;
+	return true;
 }
 
 /* Returns whether that was possible without a new tally. */
@@ -365,31 +383,62 @@ INLINE bool record_plainly(u32 function, u64 ns)
 	return true;
 }
 
-INLINE int leave(void *ctx, enum side side, u64 id, bool shared)
+INLINE bool leave_plainly(const struct task_struct *p, enum side side, u64 id)
 {
-	struct task_struct *p = bpf_get_current_task_btf();
 	struct func_thread *t = (struct func_thread *)thread_slot(p->pid);
 	struct call_stack *stack;
-	u64 now = 0, start;
+	u64 now, start;
 
-	if (rarely(!func_config.plain || !t || t->thread.task != (u64)p))
-		goto general;
+	if (rarely(!t || t->thread.task != (u64)p))
+		return false;
 	stack = stack_of(t, side);
 	if (rarely(stack->depth != 1 || stack->near[0].id != id))
-		goto general;
+		return false;
 	now = bpf_ktime_get_ns();
 	start = stack->near[0].start_ns;
-	if (rarely(start < control.start_ns || now < start || !record_plainly(call_function(id), now - start)))
-		goto general;
+	if (rarely(start < control.start_ns || now < start ||
+		   !record_plainly(call_function(id), now - start)))
+		return false;
 	stack->near[0].id = 0;
 	barrier();
 	stack->depth = 0;
-	return 0;
-general:
+	return true;
+}
+
+/* Out of line, so that the straight line keeps its registers. */
+COLD void enter_kernel(void *ctx, const struct task_struct *p, u64 id)
+{
+	enter_any(ctx, p, SIDE_KERNEL, id);
+}
+
+COLD void leave_kernel(void *ctx, const struct task_struct *p, u64 id)
+{
+	leave_any(ctx, p, SIDE_KERNEL, id, AFTER_RETURN);
+}
+
+INLINE int enter(void *ctx, enum side side, u64 id)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+
+	if (usually(func_config.plain && enter_plainly(p, side, id)))
+		return 0;
 	if (side == SIDE_USER)
-		return leave_any(ctx, side, id, shared, now);
+		return enter_any(ctx, p, side, id);
 	if (task_may_be_target(p, p->pid))
-		leave_kernel(ctx, id, now);
+		enter_kernel(ctx, p, id);
+	return 0;
+}
+
+INLINE int leave(void *ctx, enum side side, u64 id, enum ending ending)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+
+	if (usually(func_config.plain && leave_plainly(p, side, id)))
+		return 0;
+	if (side == SIDE_USER)
+		return leave_any(ctx, p, side, id, ending);
+	if (task_may_be_target(p, p->pid))
+		leave_kernel(ctx, p, id);
 	return 0;
 }
 
@@ -416,7 +465,7 @@ int trampoline_entry(void *ctx)
 TEMPLATE
 int trampoline_return(void *ctx)
 {
-	return leave(ctx, SIDE_KERNEL, trampoline_call_id(ctx), false);
+	return leave(ctx, SIDE_KERNEL, trampoline_call_id(ctx), AFTER_RETURN);
 }
 
 INLINE u64 kernel_call_id(struct probe_regs *regs, u64 popped)
@@ -438,7 +487,7 @@ int kprobe_entry(struct probe_regs *regs)
 TEMPLATE
 int kprobe_return(struct probe_regs *regs)
 {
-	return leave(regs, SIDE_KERNEL, kernel_call_id(regs, RETURN_ADDRESS_SIZE), false);
+	return leave(regs, SIDE_KERNEL, kernel_call_id(regs, RETURN_ADDRESS_SIZE), AFTER_RETURN);
 }
 
 TEMPLATE
@@ -450,7 +499,7 @@ int user_entry(struct probe_regs *regs)
 TEMPLATE
 int user_return(struct probe_regs *regs)
 {
-	return leave(regs, SIDE_USER, user_call_id(regs, RETURN_ADDRESS_SIZE), false);
+	return leave(regs, SIDE_USER, user_call_id(regs, RETURN_ADDRESS_SIZE), AFTER_RETURN);
 }
 
 /* At a return instruction, before it runs. */
@@ -458,7 +507,7 @@ TEMPLATE
 int user_exit(struct probe_regs *regs)
 {
 	return leave(regs, SIDE_USER, user_call_id(regs, 0),
-		     bpf_get_attach_cookie(regs) & COOKIE_SHARED_EXIT);
+		     (bpf_get_attach_cookie(regs) & COOKIE_SHARED_EXIT) ? AT_SHARED_EXIT : AT_EXIT);
 }
 
 TEMPLATE
@@ -470,7 +519,7 @@ int event_begin(void *ctx)
 TEMPLATE
 int event_end(void *ctx)
 {
-	return leave(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0), false);
+	return leave(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0), AFTER_RETURN);
 }
 
 /* A lost switch matters only within a call. */

@@ -159,10 +159,10 @@ Beside the shared causes, *lost* has:
 
 *exits*
 	A uprobe on each return instruction of the function, and of the code that it
-	jumps to. It costs more, but leaves the stack alone. It is used in libraries, and
-	in files with C++, Rust or coroutines, which a uretprobe can crash. If not all
-	exits can be found, a C library's function gets a uretprobe; the others are
-	refused.
+	jumps to. It costs more, but leaves the stack alone. It is used in files with
+	C++, Rust or coroutines, which a uretprobe can crash; such a function is refused
+	if not all its exits can be found. It is also preferred for functions that call
+	themselves, in libraries, and in programs that load plug-ins.
 
 # OVERHEAD
 
@@ -183,8 +183,11 @@ that was interrupted.
 
 Go programs, 32-bit programs and IFUNC symbols such as *memcpy* are refused.
 
-A C function with a uretprobe must not have a C++ exception thrown through it from
-another file. If that can happen, use *--attach exits*.
+A C function whose exits cannot be found, or that is in a plain C program, gets a
+uretprobe. An exception or a coroutine of another file must not pass through it.
+
+With a single *-p* or *-t*, user probes can stop if the process's first thread exits
+before the others.
 
 Without kprobe.multi, as on Debian's 6.1, each kernel function takes tens of
 milliseconds to attach and to detach.

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* `func` on user functions whose calls and times are known. */
-#include <unistd.h>
-
 #include "live.h"
 
 /* The path of a program that is built for these tests only. */
 static const char *variant(const char *name)
 {
-	return text("%s/../func/%s",
-		    strtok(text("%s", run_ok("dirname $(which calls)")->out), "\n"), name);
+	return text("%s/../func/%s", run_ok("dirname $(which calls)")->out, name);
 }
 
 static long double calls_to(struct json_object *report, const char *function)
@@ -48,10 +45,10 @@ TEST(each_level_of_a_recursion_has_its_own_time, EVERYWHERE)
 
 TEST(a_deep_recursion_is_counted_or_lost, HOST)
 {
-	struct json_object *hooked =
-		report_of(run("waitscope func :recurse -j -- calls recurse 20 200"));
+	struct json_object *hooked = report_of(
+		run("waitscope func :recurse --attach uretprobe -j -- calls recurse 20 200"));
 	struct json_object *exits =
-		report_of(run("waitscope func :recurse --attach exits -j -- calls recurse 20 300"));
+		report_of(run("waitscope func :recurse -j -- calls recurse 20 300"));
 
 	assert_at_least(calls_to(hooked, "recurse"), 20 * 64);
 	assert_equal(calls_to(hooked, "recurse") + number(hooked, "lost/total"), 20 * 200);
@@ -241,14 +238,25 @@ TEST(text_has_linear_buckets_slow_calls_and_stacks, HOST)
 				  ->out;
 
 	assert_contains(out, "recurse in calls:");
-	assert_contains(out, "    recurse\n");
-	assert_contains(out, "    main\n");
+	assert_contains(out, "\n    recurse\n    recurse\n    main\n");
 	assert_contains(out, "1.00us - 100ms");
 	assert_lacks(out, "900ms");
 	assert_contains(out, "count 3  total");
 	out = run_ok("waitscope func ':t*' --hist-per-row --per-comm -- calls kinds 3")->out;
 	assert_contains(out, "FUNCTION");
 	assert_contains(out, "\ntwin in calls:");
+}
+
+TEST(a_flood_of_slow_calls_is_printed_or_lost, HOST)
+{
+	struct json_object *report;
+
+	run_ok("waitscope func :tick --slower 1ns -j -o lines -- calls ticks 30000 2");
+	report = get(reports_in(run_ok("grep -v '\"call\"' lines")->out), "0");
+	assert_equal(number(report, "total/latency/count"), 60000);
+	assert_equal(strtol(run_ok("grep -c '\"call\"' lines")->out, NULL, 10) +
+			     number(report, "lost/slow_call"),
+		     60000);
 }
 
 TEST(bad_names_are_explained, HOST)

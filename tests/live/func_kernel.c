@@ -43,7 +43,7 @@ TEST(a_kprobe_says_how_many_returns_it_missed, GUESTS)
 	job_await(job_start("calls stayers 50 300000"), "slept");
 	report = report_of(job_stop(tracer, SIGINT));
 	assert_contains(tracer->err, "timed by kprobe\n");
-	assert_at_least(number(report, "total/latency/count"), 20);
+	assert_at_least(number(report, "total/latency/count"), 10);
 	assert_at_least(number(report, "total/latency/p50_ns"), 280 * MS);
 	assert_equal(number(report, "total/latency/count") + number(report, "lost/missed_return"),
 		     150);

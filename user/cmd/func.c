@@ -33,7 +33,8 @@ static int run_func(int argc, char **argv)
 	struct func_settings settings = { .options.schema = &func_schema };
 	struct func_source source;
 	struct func_view view;
-	struct tool tool = { &view.schema, &source.tracer.source, &view, .conclude = conclude, .print_text = func_print };
+	struct tool tool = { &view.schema, &source.tracer.source, &view, .conclude = conclude,
+			     .print_text = func_print };
 	AUTO_FREE char *unknown = NULL;
 	int status;
 

@@ -160,6 +160,9 @@ static bool visit(struct walk *walk, const cs_insn *instruction, bool shared)
 			(struct exit_point){ instruction->address - walk->shift, shared };
 		return site->nr_exits <= MAX_EXITS;
 	}
+	if (cs_insn_group(decoder, instruction, CS_GRP_CALL) ||
+	    !strcmp(instruction->mnemonic, "bl"))
+		site->recursive |= jump_target(instruction) == site->address + walk->shift;
 	/* On arm64 a call counts among the jumps. */
 	if (!cs_insn_group(decoder, instruction, CS_GRP_JUMP) ||
 	    !strcmp(instruction->mnemonic, "bl") || !strcmp(instruction->mnemonic, "blr"))
@@ -201,10 +204,5 @@ bool code_find_exits(struct code *code, struct site *site)
 		walk.ranges[0]->start == site->address + walk.shift;
 	for (size_t i = 0; known && i < walk.nr_ranges; i++)
 		known = sweep(&walk, walk.ranges[i], i > 0);
-	if (known)
-		return true;
-	free(site->exits);
-	site->exits = NULL;
-	site->nr_exits = 0;
-	return false;
+	return known;
 }

@@ -53,6 +53,7 @@ struct site {
 	u64 address;	       /* in a binary, the offset in its file */
 	bool ambiguous;	       /* the kernel has more of this name */
 	bool required;	       /* it was named, not merely matched */
+	bool recursive;	       /* it calls itself */
 	bool attached;
 	const char *obstacle; /* why it was not, if that is known */
 	enum mechanism mechanism;

@@ -20,6 +20,7 @@
 #define MAX_TALLIES 32768
 #define SLOW_CALL_BUFFER (2 * 1024 * 1024)
 #define FLUSH_NS (50 * NSEC_PER_MSEC)
+#define MAX_LINES_AT_ONCE 32768
 #define SETTLE_POLL_US 20
 
 static const struct loss_kind losses[] = {
@@ -52,8 +53,8 @@ static struct func_config config_for(const struct func_source *source, const str
 		.stacks = settings->stacks,
 	};
 
-	config.plain = !config.linear.width_ns && !config.slower_ns && !config.split && !by_thread &&
-		       !config.follows_cgroups && !tracer->config.target.cpus;
+	config.plain = !config.linear.width_ns && !config.slower_ns && !config.split &&
+		       !by_thread && !config.follows_cgroups && !tracer->config.target.cpus;
 	return config;
 }
 
@@ -167,7 +168,7 @@ static int flush_slow_calls(void *context)
 	struct func_source *source = context;
 	bool wanted = source->unflushed;
 
-	source->unflushed = false;
+	source->unflushed = 0;
 	return wanted ? sink_flush(&source->tracer.run->sink) : 0;
 }
 
@@ -177,8 +178,9 @@ static void name_idle_threads(const struct tracer *tracer)
 
 	for (u32 cpu = 0; cpu < tracer->nr_cpus; cpu++) {
 		/* Any address will do that is no task's. */
-		struct func_thread idle = { .thread = { .task = cpu + 1,
-							.who = { cpu, .cgroup = ROOT_CGROUP_ID } } };
+		struct func_thread idle = {
+			.thread = { .task = cpu + 1, .who = { cpu, .cgroup = ROOT_CGROUP_ID } }
+		};
 
 		snprintf(idle.thread.who.comm, COMM_LEN, "swapper/%u", cpu % MAX_CPUS);
 		bpf_map_update_elem(bpf_map__fd(skeleton->maps.idle_threads), &cpu, &idle, BPF_ANY);
@@ -300,11 +302,17 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 
 	if (notice->kind != NOTICE_SLOW_CALL || sink_claim(&run->sink))
 		return;
+	/* If lines came faster than they are printed, signals and timers would never get a turn. */
+	if (source->unflushed >= MAX_LINES_AT_ONCE) {
+		report_lose(run->report, &losses[LOST_SLOW_CALL - LOST_TOOL], 1);
+		return;
+	}
 	if (source->stacks)
 		stacks_name(source->stacks, stacks_get(source->stacks, call->stack), &stack);
 	func_print_slow_call(run->sink.output, run->report, call, notice->time_ns,
 			     source->stacks ? &stack : NULL);
-	source->printed = source->unflushed = true;
+	source->printed = true;
+	source->unflushed++;
 }
 
 static int snapshot(struct tracer *tracer, bool last)

@@ -17,10 +17,10 @@ struct func_source {
 	struct stacks *stacks;
 	struct cpu_hold *holds;
 	size_t nr_holds;
-	char *left_out; /* a note on the functions that could not be probed */
-	u64 misses;	/* as last reported */
-	bool printed;	/* slow calls, since the last report */
-	bool unflushed;
+	char *left_out;	  /* a note on the functions that could not be probed */
+	u64 misses;	  /* as last reported */
+	bool printed;	  /* any slow call */
+	size_t unflushed; /* their lines, since the timer last had a turn */
 };
 
 void func_source_init(struct func_source *source, const struct func_settings *settings);

@@ -17,6 +17,7 @@ struct traits {
 	bool foreign;
 	bool go;
 	bool library;
+	bool has_plugins;
 	bool unwinds; /* exceptions or coroutines may pass through its functions */
 };
 
@@ -35,24 +36,22 @@ static bool is_mangled(const char *name)
 	return !strncmp(name, "_Z", 2) || !strncmp(name, "_RN", 3) || !strncmp(name, "_RI", 3);
 }
 
-static bool symbols_unwind(Elf *elf, Elf_Scn *section, size_t names, bool library)
+static void note_symbols(struct traits *traits, Elf *elf, Elf_Scn *section, size_t names)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym entry;
 
 	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
 		const char *name = elf_strptr(elf, names, entry.st_name) ?: "";
+		/* The C library has functions that it does not use. */
+		bool used = !traits->library || entry.st_shndx == SHN_UNDEF;
 
-		if (is_mangled(name) || strstr(name, "__gxx_personality") ||
-		    strstr(name, "__cxa_throw"))
-			return true;
-		/* The C library has these, but does not use them. */
-		if ((!library || entry.st_shndx == SHN_UNDEF) &&
-		    (strstr(name, "swapcontext") || strstr(name, "jump_fcontext") ||
-		     strstr(name, "backtrace")))
-			return true;
+		traits->unwinds |=
+			is_mangled(name) || strstr(name, "__gxx_personality") ||
+			strstr(name, "__cxa_throw") ||
+			(used && (strstr(name, "swapcontext") || strstr(name, "jump_fcontext")));
+		traits->has_plugins |= entry.st_shndx == SHN_UNDEF && !strncmp(name, "dlopen", 6);
 	}
-	return false;
 }
 
 static bool has_soname(Elf_Scn *section)
@@ -85,8 +84,7 @@ static struct traits traits_of(const struct binary *binary)
 		traits.go |= !strcmp(name, ".go.buildinfo") || strstr(name, ".gopclntab");
 		traits.library |= header.sh_type == SHT_DYNAMIC && has_soname(section);
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			traits.unwinds |=
-				symbols_unwind(elf, section, header.sh_link, traits.library);
+			note_symbols(&traits, elf, section, header.sh_link);
 	}
 	elf_end(elf);
 	return traits;
@@ -120,17 +118,20 @@ static const char *plan(struct search *search, struct site *site)
 							 "*clone",  "*clone3",	  "_Unwind_*",
 							 "*mcount", "*backtrace", NULL };
 	bool fatal = search->traits.unwinds || is_among(site->symbol, read_their_caller);
-	/* Any program may call a library, C++ ones too. */
-	bool risky = search->traits.library || uretprobe_trips_seccomp();
+	/* Code that we cannot see may be of that kind. */
+	bool risky =
+		search->traits.library || search->traits.has_plugins || uretprobe_trips_seccomp();
 
 	if (is_among(site->symbol, never_called))
 		return "it is jumped to, not called, so it has no return";
-	if (search->forced == BY_URETPROBE || (search->forced != BY_EXITS && !fatal && !risky))
+	if (search->forced == BY_URETPROBE)
 		return NULL;
 	if (!search->code)
 		search->code = code_open(search->binary);
 	if (code_find_exits(search->code, site)) {
-		site->mechanism = BY_EXITS;
+		/* A uretprobe is cheaper, but follows only 64 nested calls. */
+		if (fatal || risky || site->recursive || search->forced == BY_EXITS)
+			site->mechanism = BY_EXITS;
 		return NULL;
 	}
 	if (search->forced == BY_EXITS)

@@ -42,7 +42,8 @@ static void add_places(struct places *places, const struct site *site, enum hook
 {
 	u32 function = site->function->number;
 
-	for (size_t i = 0; i < site->nr_exits && hook == HOOK_EXIT; i++)
+	for (size_t i = 0; i < site->nr_exits && hook == HOOK_EXIT && site->mechanism == BY_EXITS;
+	     i++)
 		add_place(places, site->exits[i].offset,
 			  function | (site->exits[i].shared ? COOKIE_SHARED_EXIT : 0));
 	if (hook == HOOK_ENTRY || (hook == HOOK_RETURN && site->mechanism == BY_URETPROBE))
