@@ -75,6 +75,11 @@ the short name on every line.
 	The task's name and tid. It is given when the task first appears, when it is
 	renamed, and when it returns after more than 60 lines.
 
+# DIFFERENCES FROM PERF
+
+perf has no heading, explains each short name once, and uses the names again
+after 260 tasks.
+
 # OVERHEAD
 
 As for *waitscope-timehist*(8).

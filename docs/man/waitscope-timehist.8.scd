@@ -199,7 +199,9 @@ JSON and CSV keys are in brackets. They hold every figure, with or without
   a preempted task's delay as 0.
 - perf counts a delay from a wakeup that came while the task was still on the
   CPU or the queue. Here it starts no sooner than the switch out.
-- A task has the name that it had at the switch.
+- A new task's first wait is its first delay, where perf prints 0.
+- A task has the kernel's name for it at the switch. perf adds a kworker's
+  workqueue, and prints the last slice of an exited thread as _:-1_.
 - perf's _stddev_ is the standard error of the mean, which shrinks as a trace
   gets longer.
 - perf's *--time* shortens the spans on the lines at each end of the window.

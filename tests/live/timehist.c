@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* `timehist` on a made-up recording, where each figure is known, and on real loads. */
+#include <sys/resource.h>
+
 #include "story.h"
 #include "symbols/binary.h"
 
@@ -215,10 +217,11 @@ TEST(two_spinners_show_their_whole_wait_as_delay, EVERYWHERE)
 
 TEST(slower_names_the_holder_while_it_runs, HOST | GUEST_6_12)
 {
-	struct job *hog = job_start("nice -n -10 load -n hog spin 100000 0");
+	struct job *hog = job_start("load -n hog spin 100000 0");
 	struct job *victim = job_start("load -n victim spin 100000 0");
 	struct job *job = tracer_start("timehist --slower 10ms -j -p %d", victim->pid);
 
+	assert_equal(setpriority(PRIO_PROCESS, hog->pid, -10), 0);
 	job_await(job, "\"holder\":{\"name\":\"hog\"");
 	for_each_json(event, reports_in(expect_status(job_stop(job, SIGINT), 0)->out), "") {
 		if (!has(event, "next"))

@@ -61,15 +61,16 @@ int frames_open(struct frames *frames, const struct stream *stream)
 	if (expected && !info->has_stacks)
 		say("%s has no stacks: %s -g", info->path ?: "this trace",
 		    info->path ? "record with" : "add");
-	frames->kernel_placed = frames->kallsyms;
+	frames->kernel_placed = info->kernel_text;
 	if (frames->kallsyms)
 		return kernel_symbols_load(&frames->kernel, frames->kallsyms);
 	if (frames->vmlinux)
-		return kernel_symbols_load_vmlinux(&frames->kernel, frames->vmlinux, 0);
+		return kernel_symbols_load_vmlinux(&frames->kernel, frames->vmlinux,
+						   info->kernel_text);
 	return 0;
 }
 
-/* The kernel is loaded at a random address. A function that both sides name says where. */
+/* The kernel is loaded at a random address. If the file does not say, a name in both does. */
 static void place_kernel(struct frames *frames, const struct stream_frame *frame)
 {
 	const struct symbol *match = NULL;
