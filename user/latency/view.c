@@ -13,11 +13,15 @@ static void print_worst(const struct output *output, const struct report *report
 		return;
 	comm = text_printable(worst->who.comm);
 	cgroup = text_printable(machine_cgroup(report->machine, worst->who.cgroup)->path);
-	fprintf(output->file, "\nWorst delay: %s%s%s%s%s for %s:%u, from %s, in cgroup %s\n",
+	fprintf(output->file, "\nWorst delay: %s%s%s%s%s for %s:%u, from %s",
 		output_style(output, STYLE_BOLD), total->worst.cut ? "over " : "",
 		duration(worst->ns).text, output_style(output, STYLE_PLAIN),
 		total->worst.open ? " and still waiting" : "", comm, worst->who.tid,
-		output_moment(output, report->machine, worst->end_ns - worst->ns).text, cgroup);
+		output_moment(output, report->machine, worst->end_ns - worst->ns).text);
+	/* A perf.data has no cgroups. */
+	if (worst->who.cgroup)
+		fprintf(output->file, ", in cgroup %s", cgroup);
+	fputc('\n', output->file);
 }
 
 static void print_histograms(const struct output *output, const struct report *report,
