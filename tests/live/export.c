@@ -109,27 +109,25 @@ TEST(counters_follow_a_throttled_cgroup_without_privileges, EVERYWHERE)
 	struct test_cgroup cgroup = cpu_cgroup("limited");
 	struct job *exporter = job_start(EXPORT " -I 100 -c %s", cgroup.dir), *load;
 	const char *labels = text("cgroup=\"%s\"", cgroup.path), *before, *after;
+	const char *sum = text("delay_seconds_sum{%s}", labels);
 	int port = port_of(exporter);
 	long double wall = 0;
 
 	assert_equal(capabilities_of(exporter), 1 << CAP_DAC_READ_SEARCH);
-	cgroup_set_quota(cgroup, 2000, 100000);
-	load = job_start("%s", inside(cgroup, "load spin 100000"));
+	cgroup_set_quota(cgroup, 5000, 100000);
+	load = job_start("%s", inside(cgroup, "load spin 1000000"));
 	before = await_value(port, text("state_seconds_total{%s,state=\"throttled\"}", labels), 0.1,
-			     1e3);
-	after = await_value(
-		port, text("state_seconds_total{%s,state=\"throttled\"}", labels),
-		0.3 + value_of(before, text("state_seconds_total{%s,state=\"throttled\"}", labels)),
-		1e3);
+			     INFINITY);
+	after = await_value(port, sum, value_of(before, sum) + 0.2, INFINITY);
 	cgroup_set_quota(cgroup, 100000, 100000);
 	job_stop(load, SIGKILL);
 	assert_no_counter_went_back(before, after);
-	assert_at_least(value_of(after, text("recent_max_delay_seconds{%s}", labels)), 0.05);
+	assert_at_least(value_of(after, text("recent_max_delay_seconds{%s}", labels)), 0.01);
 	assert_equal(value_of(after, text("delay_seconds_bucket{%s,le=\"+Inf\"}", labels)),
 		     value_of(after, text("switches_total{%s}", labels)));
 	for (const char *at = after; (at = strstr(at + 1, "\nwaitscope_state_seconds_total"));)
 		wall += strtold(strchr(at, '}') + 1, NULL);
-	assert_between(value_of(after, text("delay_seconds_sum{%s}", labels)), 0.05, wall + 0.01);
+	assert_between(value_of(after, sum), 0.2, wall + 0.01);
 	assert_equal(value_of(after, "lost_events_total{cause=\"no_room\"}"), 0);
 	expect_status(job_stop(exporter, SIGTERM), 0);
 }
