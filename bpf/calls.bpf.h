@@ -21,6 +21,8 @@ INLINE void calls_reset(struct func_thread *t)
 
 #include "threads.bpf.h"
 
+const volatile struct func_config func_config = {};
+
 /* Two addresses within an aligned block of this size are on the same kernel stack. */
 #define KERNEL_STACK_SIZE 16384
 

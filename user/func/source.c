@@ -94,8 +94,10 @@ static int check_sites(struct func_source *source, bool attached)
 
 		if (!site->obstacle) {
 			if (attached)
-				say_verbose("%s: timed by %s", site->function->name,
-					    mechanism_names[site->mechanism]);
+				say_verbose("%s: timed by %s%s%s", site->function->name,
+					    mechanism_names[site->mechanism],
+					    site->binary ? " in " : "",
+					    site->binary ? site->binary->path : "");
 			continue;
 		}
 		count++;
