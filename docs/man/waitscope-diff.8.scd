@@ -140,6 +140,10 @@ several rows have.
 A report that was saved with *--top* lacks rows. Their figures are unknown, not
 zero, and a note says so.
 
+# OVERHEAD
+
+It traces nothing. It holds both reports in memory.
+
 # EXAMPLES
 
 Before and after a change:
