@@ -170,6 +170,7 @@ TEST(copies_from_mail_and_editors_read_like_clean_ones, HOST)
 	static const char *const edits[] = {
 		"sed 's/$/ \\r/'",
 		"sed '1s/^/\\xef\\xbb\\xbf/'",
+		"tr '\\n' '\\r'",
 		"sed 'G; s/^/> /'",
 		"sed '1i root@web:~# cat /proc/schedstat\n$a root@web:~#'",
 		"tr ' ' '\\t' | head -c -1",

@@ -37,7 +37,7 @@ static struct json_object *json_of_sides(const long double values[MAX_SIDES], in
 	if (nr_sides == 1)
 		return json_of_number(values[0]);
 	array = json_object_new_array_ext(MAX_SIDES + 1);
-	for (int side = 0; side < nr_sides; side++)
+	for (int side = 0; side < MAX_SIDES; side++)
 		json_object_array_add(array, json_of_number(values[side]));
 	return array;
 }

@@ -57,7 +57,7 @@ size_t section_entries(const struct sheet *sheet, const struct section *section,
 		bool known = false;
 
 		*entry = (struct entry){ &fields[i], { NAN, NAN }, { NAN, NAN } };
-		for (int side = 0; side < sheet->nr_sides; side++) {
+		for (int side = 0; side < MAX_SIDES && section->sides[side]; side++) {
 			if (!field_is_in(&fields[i], sheet->periods[side].version))
 				continue;
 			fill_side(entry, side, &sheet->periods[side], section->sides[side], i);
@@ -157,19 +157,19 @@ static void lay_out_one(struct sheet *sheet, const struct period *period)
 static void highlight_changes(struct sheet *sheet, const struct period *a, const struct period *b)
 {
 	static const int shown[] = { RUN_DELAY, RQ_CPU_TIME, PCOUNT };
-	struct entry entries[NR_DOMAIN_FIELDS];
+	size_t count;
+	const struct schedstat_field *fields = schedstat_fields(false, &count);
 
-	section_entries(sheet, &(struct section){ { a->means, b->means } }, entries);
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
-		const struct entry *entry = &entries[shown[i]];
+		const char *name = fields[shown[i]].name;
+		long double percent =
+			change(block_value(a->means, shown[i]), block_value(b->means, shown[i]));
 
-		if (isinf(entry->change))
-			sentences_add(&sheet->highlights, "The mean %s rose from zero.",
-				      entry->field->name);
-		else if (entry->change)
-			sentences_add(&sheet->highlights, "The mean %s %s by %.2Lf%%.",
-				      entry->field->name, entry->change > 0 ? "rose" : "fell",
-				      fabsl(entry->change));
+		if (isinf(percent))
+			sentences_add(&sheet->highlights, "The mean %s rose from zero.", name);
+		else if (percent)
+			sentences_add(&sheet->highlights, "The mean %s %s by %.2Lf%%.", name,
+				      percent > 0 ? "rose" : "fell", fabsl(percent));
 	}
 }
 

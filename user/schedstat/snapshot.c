@@ -8,7 +8,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-#define BLANKS " \t\r\n"
+#define BLANKS " \t\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MASK_WORD_BITS 32
 
@@ -140,7 +140,7 @@ static int read_counters(struct parser *parser, bool of_domain, u64 number)
 static void keep_rest(const struct parser *parser, char **text)
 {
 	free(*text);
-	*text = xasprintf("%.*s", (int)strcspn(parser->rest, "\r\n"), parser->rest);
+	*text = xasprintf("%.*s", (int)strcspn(parser->rest, "\n"), parser->rest);
 }
 
 /* Keys that we do not know are for later readers. */
@@ -230,8 +230,10 @@ int snapshots_parse(struct snapshot_pair *pair, FILE *file, const char *path)
 
 	while (getline(&line, &size, file) > 0) {
 		parser.line++;
-		if (read_line(&parser, line))
-			return -1;
+		for (char *rest = line, *part; (part = strsep(&rest, "\r"));) {
+			if (read_line(&parser, part))
+				return -1;
+		}
 	}
 	return ferror(file) ? fail("cannot read %s: %m", path) : check_complete(&parser);
 }
