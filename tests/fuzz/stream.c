@@ -29,10 +29,13 @@ static void repair_checksums(u8 *data, size_t size)
 	}
 }
 
+/* Keeps the reads of what an event points to from being dropped. */
+static volatile size_t sum;
+
 static int look(struct stream *stream, const struct stream_event *event)
 {
-	volatile size_t sum = strlen(event->task->who.comm) + strlen(event->other->who.comm) +
-			      strlen(event_kind_name(event->kind));
+	sum += strlen(event->task->who.comm) + strlen(event->other->who.comm) +
+	       strlen(event_kind_name(event->kind));
 
 	if (event->cpu >= stream->info.nr_cpus)
 		abort();

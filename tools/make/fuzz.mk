@@ -26,7 +26,7 @@ fuzz: ## fuzz the readers of files under the sanitizers, each for FUZZ_SECONDS=6
 	@for fuzzer in $(FUZZERS); do \
 		corpus=$${fuzzer%.fuzzer}.corpus && mkdir -p $$corpus && \
 		cp tests/data/*.data $$corpus && \
-		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 -max_len=65536 \
+		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 \
 			-close_fd_mask=3 -verbosity=0 -print_final_stats=1 \
 			-artifact_prefix=$(B)/fuzz/ $$corpus || exit; \
 	done

@@ -3,6 +3,8 @@
 #include "events/live.h"
 #include "symbols/kernel.h"
 
+#define NAMED_STACK_BYTES (32 << 20)
+
 /* Returns false for a frame of the tracing itself. */
 static bool name_frame(struct live *live, const struct frame *from, bool in_kernel,
 		       struct stream_frame *frame, char *build_id)
@@ -34,6 +36,9 @@ int live_stack(struct live *live, u64 id, u32 *number)
 	*number = stack ? stack->index + 1 : 0;
 	if (!stack || stack_find(live->stream, *number))
 		return 0;
+	/* Here they can be named again, so a long run need not keep them all. */
+	if (live->stream->state->stack_bytes > NAMED_STACK_BYTES)
+		stacks_table_free(live->stream);
 	for (int i = 0; i < stack->nr_kernel + stack->nr_user; i++) {
 		/* All that is further in than a frame of the tracing is the tracing's too. */
 		if (name_frame(live, &stack->frames[i], i < stack->nr_kernel, &frames[count],

@@ -10,8 +10,6 @@
 /* A gap that would take more empty reports than this is damage, or a slip in -I. */
 #define MAX_EMPTY_INTERVALS 100000
 
-#pragma weak perf_data_read
-
 void stream_open(struct stream *stream, struct run *run)
 {
 	stream->run = run;
@@ -202,9 +200,8 @@ int stream_read(struct stream *stream)
 		return fail("%s is empty: nothing was recorded", input->name);
 	if (size == MAGIC_SIZE && !memcmp(input->magic, RECORDING_MAGIC, MAGIC_SIZE))
 		return recording_read(stream, input);
-	if (size == MAGIC_SIZE && perf_data_read &&
-	    (!memcmp(input->magic, "PERFILE2", MAGIC_SIZE) ||
-	     !memcmp(input->magic, "2ELIFREP", MAGIC_SIZE)))
+	if (size == MAGIC_SIZE && (!memcmp(input->magic, "PERFILE2", MAGIC_SIZE) ||
+				   !memcmp(input->magic, "2ELIFREP", MAGIC_SIZE)))
 		return perf_data_read(stream, input);
 	return fail(
 		"%s is no recording: make one with \"waitscope record\" or \"perf sched record\"",

@@ -81,4 +81,5 @@ const struct stream_stack *stack_find(const struct stream *stream, u32 id)
 void stacks_table_free(struct stream *stream)
 {
 	hash_destroy(stream->state->stacks, free);
+	stream->state->stack_bytes = 0;
 }

@@ -18,13 +18,14 @@ struct segment {
 	size_t nr_blocks;
 	u64 size;
 	u64 key_size;
-	struct segment *prev, *next;
+	struct segment *next;
 };
 
 struct flight {
 	struct recorder *recorder;
 	struct flight_options options;
 	struct segment *segments; /* oldest first */
+	struct segment *latest;
 	u64 size;
 	bool overflowed;
 	bool asked;
@@ -52,7 +53,7 @@ static void drop_oldest(struct flight *flight)
 {
 	struct segment *segment = flight->segments;
 
-	DL_DELETE(flight->segments, segment);
+	flight->segments = segment->next;
 	flight->size -= segment->size;
 	for (size_t i = 0; i < segment->nr_blocks; i++)
 		free(segment->blocks[i].data);
@@ -77,7 +78,8 @@ int flight_begin(struct flight *flight)
 	struct segment *segment = xcalloc(1, sizeof(*segment));
 
 	segment->start_ns = flight->recorder->stream.now_ns;
-	DL_APPEND(flight->segments, segment);
+	*(flight->latest ? &flight->latest->next : &flight->segments) = segment;
+	flight->latest = segment;
 	if (recorder_write_key(flight->recorder) || encoder_flush(flight->recorder->encoder))
 		return -1;
 	segment->key_size = segment->size;
@@ -86,7 +88,7 @@ int flight_begin(struct flight *flight)
 
 void flight_add(struct flight *flight, struct bytes block)
 {
-	struct segment *segment = flight->segments->prev;
+	struct segment *segment = flight->latest;
 
 	*array_push(segment->blocks, segment->nr_blocks) = block;
 	segment->size += block.size;
@@ -125,7 +127,7 @@ int flight_write(struct flight *flight, struct destination *destination, u64 *st
 	*start_ns = flight->segments->start_ns;
 	if (destination_take(destination, recorder_opening(flight->recorder, *start_ns)))
 		return -1;
-	DL_FOREACH(flight->segments, segment) {
+	LL_FOREACH(flight->segments, segment) {
 		for (size_t i = 0; i < segment->nr_blocks; i++) {
 			if (destination_write(destination, segment->blocks[i]))
 				return -1;
@@ -200,7 +202,7 @@ static void forget_old(struct flight *flight)
 
 int flight_tick(struct flight *flight)
 {
-	const struct segment *latest = flight->segments->prev;
+	const struct segment *latest = flight->latest;
 	u64 now_ns = flight->recorder->stream.now_ns;
 	bool full = flight->size > flight->options.buffer_size;
 	/* When memory runs short, the trigger matters more than its aftermath. */

@@ -9,7 +9,7 @@
 #define TIDY_EVERY_NS (60 * NSEC_PER_SEC)
 
 struct defined {
-	u64 key[2];
+	u64 key; /* twice the id, plus one for a stack */
 	UT_hash_handle hh;
 };
 
@@ -21,14 +21,14 @@ static struct recorder *recorder_of(struct stream *stream)
 /* Returns whether this is the first time since the last key. */
 static bool is_new(struct recorder *recorder, bool is_stack, u64 id)
 {
-	u64 key[2] = { is_stack, id };
+	u64 key = 2 * id + is_stack;
 	struct defined *defined;
 
-	HASH_FIND(hh, recorder->defined, key, sizeof(key), defined);
+	HASH_FIND(hh, recorder->defined, &key, sizeof(key), defined);
 	if (defined)
 		return false;
 	defined = xcalloc(1, sizeof(*defined));
-	memcpy(defined->key, key, sizeof(key));
+	defined->key = key;
 	HASH_ADD(hh, recorder->defined, key, sizeof(key), defined);
 	return true;
 }
