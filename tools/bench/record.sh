@@ -24,9 +24,10 @@ instructions() {
 }
 
 native() {
-	ROUNDS=3
-	ours="taskset -c 0 $ours" theirs="taskset -c 0 $theirs" \
+	(
+		ROUNDS=3 ours="taskset -c 0 $ours" theirs="taskset -c 0 $theirs"
 		switch_cost pipe 'load pipe 200000 0 0' ns
+	)
 }
 
 # size_of NAME LOAD: of a recording of the whole machine, for each switch in it.
@@ -37,9 +38,8 @@ size_of() {
 		"$(calc "$(stat -c %s ours.data) / $switches")" bytes 8 4
 }
 
-# speed_of NAME LOAD MUST AIM: the time to read one load, each from its own file, and both from perf's.
+# speed_of NAME LOAD: the time to read that load, as size_of has just recorded it and as perf does.
 speed_of() {
-	ROUNDS=3
 	$theirs -- sh -c "$2" >/dev/null 2>&1
 	for view in latency timehist map; do
 		peer=$(calc "$(took "sh -c 'perf sched $view -i perf.data >/dev/null 2>&1'") / 1e6")
@@ -65,7 +65,7 @@ ping_pong() {
 }
 
 build() {
-	load="make -C $top -j8 B=$scratch/build all && rm -r $scratch/build"
+	load="MAKEFLAGS= timeout 10 make -C $top -j8 B=$scratch/build all; rm -r $scratch/build"
 	size_of 'parallel build' "$load"
 	speed_of 'parallel build' "$load"
 }

@@ -217,7 +217,7 @@ static void feed_exec(struct stream *stream, struct stream_event *event)
 {
 	struct tracked *heir = tracked_of(event->task), *old = tracked_of(event->other);
 
-	if (heir == old)
+	if (heir == old || heir->task.dead)
 		return;
 	if (old->task.traced && !old->task.dead && old->task.state.phase == PHASE_RUNNING &&
 	    (stream->info.foreign || heir->switches == old->switches)) {

@@ -2,6 +2,8 @@
 /* `latency -i`. A task's data is a pointer to its tally, which it has only once it has run. */
 #include "latency/recorded.h"
 
+#define MAX_TALLIES 8192
+
 static void retire(struct recorded_latency *recorded, struct latency_tally **held)
 {
 	struct latency_tally *tally = *held;
@@ -12,6 +14,20 @@ static void retire(struct recorded_latency *recorded, struct latency_tally **hel
 			      &recorded->config, tally);
 	free(tally);
 	*held = NULL;
+	recorded->nr_tallies--;
+}
+
+static void retire_task(void *recorded, struct task *task)
+{
+	retire(recorded, task->data);
+}
+
+static void retire_all(struct recorded_latency *recorded)
+{
+	for (size_t cpu = 0; cpu < recorded->nr_cpu_tallies; cpu++)
+		retire(recorded, &recorded->cpu_tallies[cpu]);
+	stream_each_dead_task(&recorded->stream, retire_task, recorded);
+	stream_each_task(&recorded->stream, retire_task, recorded);
 }
 
 static struct latency_tally **cpu_tally(struct recorded_latency *recorded, u32 cpu)
@@ -28,6 +44,9 @@ INLINE void add_spans(struct recorded_latency *recorded, const struct stream_eve
 	struct latency_tally **held = by_cpu ? cpu_tally(recorded, event->cpu) : task->data;
 
 	if (rarely(!*held)) {
+		if (recorded->nr_tallies >= MAX_TALLIES)
+			retire_all(recorded);
+		recorded->nr_tallies++;
 		*held = xcalloc(1, latency_tally_size(&recorded->config));
 		(*held)->head = (struct tally){ task->who, event->cpu, by_cpu ? TALLY_CPU : 0 };
 	}
@@ -53,8 +72,9 @@ static int on_event(struct stream *stream, const struct stream_event *event)
 	return 0;
 }
 
-static void add_open(struct stream *stream, const struct task *task)
+static void add_open(void *context, struct task *task)
 {
+	struct stream *stream = context;
 	const struct recorded_latency *recorded = stream->context;
 	struct thread thread = { .state = task->state, .who = task->who };
 	struct tally source = { task->who, task->cpu };
@@ -76,20 +96,10 @@ static void task_gone(struct stream *stream, struct task *task)
 	retire(stream->context, task->data);
 }
 
-static void retire_task(void *stream, struct task *task)
-{
-	task_gone(stream, task);
-	add_open(stream, task);
-}
-
 static int snapshot(struct stream *stream, bool last)
 {
-	struct recorded_latency *recorded = stream->context;
-
-	for (size_t cpu = 0; cpu < recorded->nr_cpu_tallies; cpu++)
-		retire(recorded, &recorded->cpu_tallies[cpu]);
-	stream_each_dead_task(stream, retire_task, stream);
-	stream_each_task(stream, retire_task, stream);
+	retire_all(stream->context);
+	stream_each_task(stream, add_open, stream);
 	return 0;
 }
 

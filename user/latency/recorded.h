@@ -10,6 +10,7 @@ struct recorded_latency {
 	struct latency_config config;
 	struct latency_tally **cpu_tallies; /* if the rows are CPUs */
 	size_t nr_cpu_tallies;
+	size_t nr_tallies; /* of all kinds */
 };
 
 /* Returns the source. Free it after the run. */
