@@ -24,7 +24,7 @@ _waitscope()
 	# Readline makes a word of the "=" in --option=value.
 	[[ $current != = ]] || current=
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-	help=$("$program" "$command" --help 2>/dev/null | sed -nE 's/^ {2,6}(-[^ ]+(, -[^ ]+)*).*/\1/p')
+	help=$("$program" "$command" --help 2>/dev/null | sed -nE 's/^ {2,6}((-., )*(--[^ ]+, )*--[^ ]+).*/\1/p')
 	[[ $previous != -* ]] || line=$(grep -E -- "(^| )${previous//[^a-zA-Z0-9-]/}[,=]" <<<"$help")
 	case ${line-} in
 	*=PID* | *=TID*) words=$(cd /proc && echo [0-9]*) ;;

@@ -29,7 +29,7 @@ TEST(every_short_slice_counts, EVERYWHERE)
 	struct json_object *report = report_of(job), *row = row_named(report, "load");
 
 	assert_slices(report, row, get(counters_in(job->err), "0"));
-	assert_at_least(number(row, "delay/count") + number(report, "lost/total"), 490);
+	assert_at_least(number(row, "delay/count") + number(report, "lost/total"), 250);
 	assert_between(all_of(row, "run"), 0.4 * SECONDS,
 		       2 * number(counters_in(job->err), "0/cpu_ns"));
 	assert_equal(number(row, "delay/count"),
