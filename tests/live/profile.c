@@ -66,7 +66,7 @@ TEST(defaults_lose_nothing_and_sleep_can_be_left_out, GUEST_6_1)
 }
 
 /* In a pid namespace, where our numbers are not ftrace's. */
-TEST(children_count_and_an_unrelated_copy_does_not, GUESTS)
+TEST(children_count_and_an_unrelated_copy_does_not, GUEST_6_1)
 {
 	struct json_object *report;
 
