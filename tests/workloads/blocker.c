@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Blocks in known stacks: blocker naps | park | tree LEVELS [-w] */
+/* Blocks in known stacks: blocker naps | twins | park | tree LEVELS [-w] */
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "workload.h"
@@ -130,6 +132,29 @@ FRAME void park(void)
 	await_bell();
 }
 
+FRAME void read_either(int fd)
+{
+	u64 word;
+
+	call(SYS_read, fd, (long)&word, sizeof(word));
+}
+
+/* One user stack with two kernel stacks: 60 waits for a timer, and 20 for a socket's timeout. */
+FRAME void twins(void)
+{
+	int fds[3] = { timerfd_create(CLOCK_MONOTONIC, 0) };
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, fds + 1) ||
+	    setsockopt(fds[1], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 4000 },
+		       sizeof(struct timeval)))
+		err(1, "socket");
+	for (volatile int i = 0; i < 80; i++) {
+		timerfd_settime(fds[0], 0, &(struct itimerspec){ .it_value.tv_nsec = 2000000 },
+				NULL);
+		read_either(fds[i % 4 == 3]);
+	}
+}
+
 static void branch(long padding, long levels);
 
 FRAME void left(long levels)
@@ -163,6 +188,8 @@ int main(int argc, char **argv)
 		err(1, "pipe");
 	if (!strcmp(kind, "naps")) {
 		naps();
+	} else if (!strcmp(kind, "twins")) {
+		twins();
 	} else if (!strcmp(kind, "park")) {
 		park();
 	} else if (!strcmp(kind, "tree")) {
@@ -171,7 +198,8 @@ int main(int argc, char **argv)
 		branch(argc > 3 ? 80 : 0, argument(argc, argv, 2, 1));
 		print_counters();
 	} else {
-		errx(2, "usage: blocker naps | park | tree LEVELS [-w: stop first, and go deep]");
+		errx(2,
+		     "usage: blocker naps | twins | park | tree LEVELS [-w: stop first, and go deep]");
 	}
 	return 0;
 }

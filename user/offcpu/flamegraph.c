@@ -52,7 +52,9 @@ static void put_box(const struct graph *graph, const struct box *box)
 	double x = MARGIN + box->start_ns * scale, width = box->ns * scale;
 	size_t room = width > 4 * GLYPH_WIDTH ? (width - 6) / GLYPH_WIDTH : 0;
 	int y = graph->floor - (box->depth + 1) * LINE;
-	AUTO_FREE char *figures = xasprintf(" (%s, %s)", duration(box->ns).text, percentage((double)box->ns / (graph->total_ns ?: 1)).text);
+	AUTO_FREE char *figures =
+		xasprintf(" (%s, %s)", duration(box->ns).text,
+			  percentage((double)box->ns / (graph->total_ns ?: 1)).text);
 	FILE *file = graph->file;
 	unsigned int shade;
 
@@ -140,7 +142,7 @@ static void put_head(FILE *file, int height)
 {
 	fprintf(file,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"100%%\">\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\">\n"
 		"<style>\n"
 		"svg { background: #fff; font: 12px monospace }\n"
 		"#frames g, .button { cursor: pointer }\n"
