@@ -206,20 +206,23 @@ INLINE u64 slices_search(const struct slice *slices, u64 size, u64 count, u64 mo
 	return before + 1;
 }
 
-/* The slice that held @moment or, further back, the next tick; NULL if that is forgotten too. */
+/* The slice that held @moment or, further back, a moment near it; NULL if that is forgotten too. */
 INLINE struct slice *ledger_slice_at(struct ledger *ledger, u64 moment)
 {
-	u64 number = slices_search(ledger->recent, RECENT_SLICES, ledger->nr_recent, moment);
-	struct slice *slice = ledger_recent(ledger, number);
+	u64 oldest_ns = ledger_recent(ledger, ledger->nr_recent + 1)->start_ns, number;
 
-	if (number == ledger->nr_recent)
-		return 0;
-	if (slice->start_ns <= moment)
-		return slice;
-	number = slices_search(ledger->ticks, TICK_SLICES, ledger->nr_ticks, moment);
-	if (number != ledger->nr_ticks)
+	if (rarely(moment < oldest_ns)) {
+		struct slice *slice;
+
+		number = slices_search(ledger->ticks, TICK_SLICES, ledger->nr_ticks, moment);
 		slice = &ledger->ticks[number % TICK_SLICES];
-	return slice->start_ns <= moment + (1 << TICK_SHIFT) ? slice : 0;
+		if (number != ledger->nr_ticks)
+			return slice->start_ns <= moment + (1 << TICK_SHIFT) ? slice : 0;
+		/* There has been no tick since. */
+		moment = oldest_ns + moment % ((ledger->since_ns - oldest_ns) | 1);
+	}
+	number = slices_search(ledger->recent, RECENT_SLICES, ledger->nr_recent, moment);
+	return number == ledger->nr_recent ? 0 : ledger_recent(ledger, number);
 }
 
 /* Adds what the CPU of @other did to the view of a task that waits on the CPU of @own. */

@@ -242,7 +242,8 @@ static void tell_neighbour(struct story *story)
 	tell(story, " for %s of the queued time",
 	     share_of(findings->neighbour->ns, queued_ns).text);
 	if (findings->neighbour_cgroup_ns > findings->neighbour->ns + NOTABLE * queued_ns &&
-strcmp(machine_cgroup(story->report->machine, findings->neighbour->holder.cgroup)->path, "/") != 0)
+	    strcmp(machine_cgroup(story->report->machine, findings->neighbour->holder.cgroup)->path,
+		   "/") != 0)
 		tell(story, ", and by that cgroup as a whole for %s",
 		     share_of(findings->neighbour_cgroup_ns, queued_ns).text);
 	tell(story, ".");

@@ -1,0 +1,241 @@
+waitscope-why(8)
+
+# NAME
+
+waitscope-why - where the time went, the cause of the waiting, and who held the CPU
+
+# SYNOPSIS
+
+*waitscope why* [_OPTION_...] [*--* _COMMAND_...]
+
+# DESCRIPTION
+
+*why* divides the wall time of its targets into running, waiting for a CPU and
+sleeping, and names the cause of the waiting. The report gives the finding, the
+evidence, and what to try.
+
+Without a target it ranks the machine's cgroups, or with *--per-container* its
+containers, each with its cause, and explains the one that waited longest for a
+cause that it can name.
+
+Waiting is judged against the _wanted_ time: running, queued and throttled. Idle
+threads therefore do not dilute a finding.
+
+# OPTIONS
+
+The options that choose targets, duration, rows and output are in *waitscope*(8).
+
+*-g*, *--stacks*
+	Sample stacks 199 times a second on each CPU, on a timer that needs no PMU.
+	The report shows the stacks of holders once a target has been queued for
+	1 ms, of softirqs that hold a target up, and of the targets when they mostly
+	run, wait for each other or spend a quota.
+
+*-i*, *--input* _FILE_
+	Read a recording or a perf.data. See *RECORDINGS*.
+
+*-s* _KEY_,...
+	The same as *--sort*. The keys are *waiting* (the default: queued and
+	throttled time), *share*, *running*, *queued*, *throttled*, *io*, *blocked*,
+	*max*, *switch* and *name*.
+
+# CAUSES
+
+Each nanosecond that a row wanted to run and did not goes to one cause at most.
+
+*quota*
+	A CPU quota of its cgroup, or of an ancestor, throttled it.
+
+*imbalance*
+	It was queued behind a task while another CPU that it may use was idle.
+
+*pinning*
+	It was queued behind a task while only CPUs that it may not use were idle.
+	This does not apply to kernel threads that are bound to a CPU, and CPUs in
+	*isolcpus* count only for tasks that are on one.
+
+*own-threads*
+	It was queued behind its own threads, with no CPU idle. With a target, those
+	are all the targets. In rows of cgroups or containers they are the tasks of
+	the same cgroup. Otherwise they are the tasks of the same process or, in rows
+	by name, of the same name.
+
+*neighbour*
+	It was queued behind any other task, with no CPU idle.
+
+*interrupts*
+	Softirqs or device interrupts ran on its time, or held the CPU while it was
+	queued, in ksoftirqd and interrupt threads too. Receiving a packet that the
+	task has just sent over loopback or a veth is its own work.
+
+*steal*
+	The hypervisor took a share of the busy time of the targets' CPUs, according
+	to _/proc/stat_. That share of the running and queued time goes to steal, and
+	the other causes, apart from quota, shrink by as much.
+
+*none*
+	No cause matters. Waiting for an idle CPU to wake up has no cause, nor has
+	waiting behind a holder that is not known.
+
+A cause matters if it took 10% of the wanted time and 10 ms, and either 1% of the
+report's duration or the row had a single wait of 50 ms. All that matter are
+shown, largest first. The exception is that quota comes before the row's waiting
+for its own threads, since more CPUs would only spend the quota sooner.
+
+A wait of 50 ms is stated in the finding even when the cause is none.
+
+# FIELDS
+
+## The account
+
+The parts sum to the wall time: the time for which each thread was a target,
+summed over the threads. Each interval has its own part of a span that crosses
+its ends.
+
+[[ *Text*
+:[ *JSON, under time*
+:[ *Meaning*
+|  running, *#*
+:  running_ns
+:  on a CPU, interrupts and steal included
+|  queued, *Q*
+:  queued_ns
+:  runnable, and waiting for a CPU
+|  throttled, *T*
+:  throttled_ns
+:  runnable, and held back by a quota
+|  I/O, *I*
+:  io_ns
+:  waiting for I/O, as iowait counts it
+|  blocked, *B*
+:  blocked_ns
+:  in another uninterruptible sleep
+|  sleeping, *.*
+:  sleeping_ns
+:  in any other sleep, or stopped
+|  unknown, *?*
+:  unknown_ns
+:  between events that the kernel did not deliver
+|  WALL TIME
+:  wall_ns
+:  their sum; in text, a bar of the symbols
+
+Throttled time is summed over threads, and that of _cpu.stat_ over CPUs. The two
+agree when one thread is throttled on each CPU.
+
+## Rows
+
+*WAITED*, *waiting_share*
+	Queued and throttled time, as a share of the wanted time.
+
+*MAX*, *worst_ns*
+	The longest wait. *>* marks one cut by the start or the end.
+
+*CAUSE*, *cause*
+	Its *kind*, its *share* of the wanted time, and *others* that matter.
+
+*holders*
+	The row's five largest holders, and the rest as *(other)*.
+
+*delay*
+	The statistics and histogram of whole waits, throttled or not.
+
+*user_ns*, *system_ns*
+	Running time, as the kernel's tick divides it.
+
+*memory_stall_ns*
+	The blocked and I/O time that memory reclaim caused. It needs PSI.
+
+## The report
+
+*cause*
+	That of the targets as one set or, in a ranking, of the worst-off row.
+
+*QUEUED BEHIND*, *holders*
+	Who held the CPU while the targets were queued, by time held: *name*, *pid*,
+	*cgroup*, *container*, *class* if real-time, *own* and *held_ns*. They sum to
+	the queued time, with *(idle)* and *(other)*. An *(other)* that has a cgroup
+	stands for tasks of that cgroup that each held the CPU briefly. The text joins
+	the processes of one name, as in *cc1:(12)*.
+
+*QUEUED BEHIND CGROUP*, *holder_cgroups*
+	The same by cgroup, named after its container if it has one.
+
+*WORST WAITS*, *worst*
+	The three longest waits: *delay_ns*, *throttled_ns*, *start_ns*, *name*, *tid*,
+	*cpu*, *unfinished*, and the *holder* that had most of the queued part.
+
+*LATE KERNEL WORKERS*, *late_workers*
+	Likewise for waits of 20 ms or more by ksoftirqd and kworkers, whether or not
+	they are targets. The targets' packets or I/O may have waited with them.
+
+*quotas*
+	The limits that throttled: *cgroup*, *limit_ns*, *period_ns*, and for the
+	report's duration *periods*, *throttled_periods* and *throttled_ns*.
+
+*evidence*
+	For the *row* that the finding is about. For a quota: *limit_cgroup*,
+	*peak_running* (threads of the cgroup on a CPU when it struck) and
+	*throttled_waits*. For a *neighbour*: *own_weight* and *neighbour_weight*, each
+	the *cgroup* and *weight* just below the point where the two paths part.
+	Always: *interrupts_ns* by softirq, *steal*, and the machine's
+	*memory_pressure* and *io_pressure* as shares of the duration, or null.
+
+*stacks*
+	With *-g*, up to 20 for each *role* (holder, softirq, target): *name*,
+	*samples*, *share* of the role, and *frames*, innermost first, of which the
+	first *kernel_frames* are the kernel's.
+
+# RECORDINGS
+
+With *-i* the account, the holders and the worst waits come from the same code as
+live. A recording has no throttling, affinities, interrupts, steal, weights or user
+and system split, so throttled time is part of queued. Only own-threads and
+neighbour can be named, and only when a quota or an idle CPU could not explain the
+waiting. Otherwise the cause is none, and the report says what it suspects. A
+recording of chosen targets does not show other CPUs being idle, so pinning there
+reads as neighbour. Rows are by name unless *--per-cgroup* or the like is given.
+
+# OVERHEAD
+
+Every context switch on the machine is noted, since any task may become a holder.
+The work for a wait is bounded, however long the queue. Softirqs and device
+interrupts are timed. Nothing is sent to user space for each event. Each CPU takes
+50 kB.
+
+# LIMITS
+
+- A wait that spans more than a few slices, 16 at most, is divided among its
+  holders by evenly spread samples. The sum is exact and no holder is favoured.
+- A CPU remembers its last 256 slices, and a sample of at least two seconds before
+  them. The part of a wait that is older goes to *(other)*.
+- Other CPUs' idleness is sampled every 4 ms. For a longer wait than 268 ms, its
+  end stands for all of it.
+- Before Linux 6.6 the kernel's throttle clock scales with CPU frequency, and the
+  figure is labelled an estimate.
+- A limit is read at the report's end, and cannot be named if its cgroup is gone.
+- Steal is one figure for all rows. Timer interrupts and IPIs are not timed.
+- A thread that exits within about a millisecond after an interval's end can leave
+  its last span out of that interval.
+
+# EXAMPLES
+
+Why is this container slow?
+
+	waitscope why --container redis -d 10
+
+Which containers are worst off?
+
+	waitscope why --per-container -d 10
+
+Wait for a rare stall, and see what its holder was running:
+
+	waitscope why -g -p 1234
+
+Print a service's cause every minute:
+
+	waitscope why -c system.slice/web.service -I 1m -j | jq -r .cause.kind
+
+# SEE ALSO
+
+*waitscope*(8), *waitscope-latency*(8), *waitscope-offcpu*(8), *waitscope-record*(8)
