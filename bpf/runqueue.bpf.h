@@ -20,6 +20,11 @@ INLINE struct ledger *ledger_of(u32 cpu)
 	return bpf_map_lookup_elem(&ledgers, &cpu);
 }
 
+INLINE struct ledger *this_ledger(void)
+{
+	return ledger_of(bpf_get_smp_processor_id());
+}
+
 INLINE const struct task_struct___why *more_of(const struct task_struct *p)
 {
 	return (const void *)p;

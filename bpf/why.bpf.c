@@ -13,6 +13,7 @@ static void look_at_task(struct waiter *w, const struct task_struct *p);
 #define THREAD_CENSUS(t, task) look_at_task((struct waiter *)(t), task)
 #include "tracer.bpf.h"
 
+#include "irqtime.bpf.h"
 #include "stacks.bpf.h"
 
 /* A holder's stack is of interest once a target has waited this long. */
@@ -24,11 +25,6 @@ struct {
 	__type(key, struct sample_key);
 	__type(value, u64);
 } samples SEC(".maps");
-
-INLINE struct ledger *this_ledger(void)
-{
-	return ledger_of(bpf_get_smp_processor_id());
-}
 
 INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 {
@@ -386,78 +382,6 @@ INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
 	}
 	barrier();
 	seen->at_ns = now;
-}
-
-/*
- * A packet sent over loopback or a veth is received in a softirq, at once and on the sender's
- * time. That is the sender's own work, and no interruption.
- */
-SEC("tp_btf/netif_rx")
-int on_local_packet(void *ctx)
-{
-	struct ledger *ledger = this_ledger();
-
-	if (ledger && !ledger->softirq_since_ns && !ledger->hardirq_since_ns)
-		ledger->sent_packet = true;
-	return 0;
-}
-
-INLINE void add_irq_time(struct ledger *ledger, u64 kind, u64 since)
-{
-	u64 ns = bpf_ktime_get_ns() - max_u64(since, ledger->since_ns);
-
-	if (kind < NR_IRQ_KINDS && (s64)ns > 0) {
-		ledger->irq_ns[kind] += ns;
-		ledger->irq_total_ns += ns;
-	}
-}
-
-SEC("tp_btf/softirq_entry")
-int BPF_PROG(on_softirq, unsigned int kind)
-{
-	struct ledger *ledger = this_ledger();
-
-	if (ledger && !(kind == NET_RX_SOFTIRQ && ledger->sent_packet))
-		ledger->softirq_since_ns = bpf_ktime_get_ns();
-	return 0;
-}
-
-SEC("tp_btf/softirq_exit")
-int BPF_PROG(on_softirq_exit, unsigned int kind)
-{
-	struct ledger *ledger = this_ledger();
-
-	if (!ledger)
-		return 0;
-	if (ledger->softirq_since_ns)
-		add_irq_time(ledger, kind, ledger->softirq_since_ns);
-	else
-		ledger->sent_packet = false;
-	ledger->softirq_since_ns = 0;
-	return 0;
-}
-
-/* One that interrupts a softirq is counted with it. */
-SEC("tp_btf/irq_handler_entry")
-int on_hardirq(void *ctx)
-{
-	struct ledger *ledger = this_ledger();
-
-	if (ledger && !ledger->softirq_since_ns)
-		ledger->hardirq_since_ns = bpf_ktime_get_ns();
-	return 0;
-}
-
-SEC("tp_btf/irq_handler_exit")
-int on_hardirq_exit(void *ctx)
-{
-	struct ledger *ledger = this_ledger();
-
-	if (ledger && ledger->hardirq_since_ns) {
-		add_irq_time(ledger, IRQ_HARD, ledger->hardirq_since_ns);
-		ledger->hardirq_since_ns = 0;
-	}
-	return 0;
 }
 
 /* Whether the target @tid has been queued on this CPU for long, and not by a quota. */

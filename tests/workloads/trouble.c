@@ -15,8 +15,9 @@
 
 #include "workload.h"
 
-#define COSTLY_SOCKETS 64
+#define COSTLY_SOCKETS 12
 #define COSTLY_STEPS 200
+#define PACKETS_AT_ONCE 64
 
 static long first, second, third;
 static pthread_barrier_t barrier;
@@ -75,8 +76,11 @@ static void long_call(void)
 
 	if (buffer == MAP_FAILED || ftruncate(fd, piece))
 		err(1, "a buffer");
-	for (size_t at = 0; at < size; at += piece)
-		mmap(buffer + at, piece, PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+	for (size_t at = 0; at < size; at += piece) {
+		if (mmap(buffer + at, piece, PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+		    MAP_FAILED)
+			err(1, "a buffer");
+	}
 	signal(SIGALRM, on_alarm);
 	pin_to(second);
 	become_real_time();
@@ -108,9 +112,11 @@ static void huddle(void)
 
 static void grow(void)
 {
-	for (long i = 0; i < first; i++)
-		mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	for (long i = 0; i < first; i++) {
+		if (mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
+			err(1, "memory");
+	}
 }
 
 /* In namespaces of its own, so that the machine's loopback device is left alone. */
@@ -160,11 +166,11 @@ static void packets(void)
 	dprintf(STDERR_FILENO, "sending\n");
 	end_ns = clock_ns(CLOCK_MONOTONIC) + first * NSEC_PER_MSEC;
 	while ((sent_ns = clock_ns(CLOCK_MONOTONIC)) < end_ns) {
-		send(fd, &byte, 1, 0);
-		while (recv(fd, &byte, 1, MSG_DONTWAIT) < 0)
-			;
-		spin_us(CLOCK_MONOTONIC,
-			min_u64((clock_ns(CLOCK_MONOTONIC) - sent_ns) / 2 / NSEC_PER_USEC, 1000));
+		for (int i = 0; i < PACKETS_AT_ONCE; i++)
+			send(fd, &byte, 1, 0);
+		for (int i = 0; i < PACKETS_AT_ONCE; i++)
+			recv(fd, &byte, 1, 0);
+		usleep(min_u64((clock_ns(CLOCK_MONOTONIC) - sent_ns) / 2 / NSEC_PER_USEC, 5000));
 	}
 }
 

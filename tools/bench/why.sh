@@ -26,28 +26,35 @@ native() {
 	switch_cost '100 runnable threads' 'trouble yield 100 5000 0' ns
 }
 
-# Each cgroup has a process that wakes twice a second. The guest takes them all down with it.
-cgroups() {
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+remove_cgroups() {
+	# shellcheck disable=SC2086 # a list of pids
+	kill $sleepers
+	wait
+	rmdir "$parent"/[0-9]* "$parent"
+}
+
+# Each cgroup has a process that wakes twice a second.
+memory() (
+	parent=/sys/fs/cgroup/cpu sleepers=''
+	[ -e "$parent/cpu.shares" ] || parent=/sys/fs/cgroup
+	parent=$parent/waitscope-bench-$$
+	mkdir "$parent"
+	trap remove_cgroups EXIT
+	seq -f "$parent/%g" 1000 | xargs mkdir
 	for number in $(seq 1000); do
-		mkdir "/sys/fs/cgroup/$number"
-		load cycle 100000 100 500000 &
-		echo $! >"/sys/fs/cgroup/$number/cgroup.procs"
+		load cycle 100000 20 500000 &
+		sleepers="$sleepers $!"
+		echo $! >"$parent/$number/cgroup.procs"
 	done
-	settle=3
 	start_tracer 'waitscope why --per-cgroup -I 1s'
+	sleep 5
 	figure 'why: memory, --per-cgroup with 1000 cgroups' "$(calc "$(tracer_memory) / 1024")" MB 64
-	settle=0
 	stop_tracer
 	grep -q ' more rows are in the total' tracer.out
-}
+)
 
 instructions() {
 	in_guest switches -p runqlat -p chrt
-}
-
-memory() {
-	in_guest cgroups
 }
 
 all() {

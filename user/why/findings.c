@@ -154,7 +154,17 @@ static void judge(const struct findings *findings, const struct report *report, 
 	data->verdict = verdict_of(data, &circumstances);
 }
 
-/* Of the rows that have a cause, the one that waited longest. */
+/* A hog that waits for its own threads is less in need of help than its victims. */
+static bool is_worse_off(const struct why_row *row, const struct why_row *other)
+{
+	bool own_doing = row->verdict.causes[0] == CAUSE_OWN_THREADS;
+
+	if (own_doing != (other->verdict.causes[0] == CAUSE_OWN_THREADS))
+		return !own_doing;
+	return why_waiting_ns(row) > why_waiting_ns(other);
+}
+
+/* Of the rows that have a cause. */
 static const struct row *worst_off(const struct report *report)
 {
 	const struct row *worst = NULL;
@@ -163,7 +173,7 @@ static const struct row *worst_off(const struct report *report)
 		const struct why_row *data = report->rows[i]->data;
 
 		if (data->verdict.causes[0] && !report->rows[i]->other &&
-		    (!worst || why_waiting_ns(data) > why_waiting_ns(worst->data)))
+		    (!worst || is_worse_off(data, worst->data)))
 			worst = report->rows[i];
 	}
 	return worst ?: report->total;

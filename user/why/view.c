@@ -212,6 +212,16 @@ static void print_samples(const struct output *output, const struct findings *fi
 		print_stacks(output, "WHAT THE TARGETS RAN", &sampled[SAMPLE_TARGET]);
 }
 
+/* With one busy row, the table would repeat the account. */
+static bool table_adds_something(const struct output *output, const struct report *report)
+{
+	size_t busy = 0;
+
+	for (size_t i = 0; i < report->nr_rows; i++)
+		busy += !why_schema.is_dull(report->rows[i]);
+	return busy > 1 || output->top || (report->grouping != GROUP_COMM && report->nr_rows > 1);
+}
+
 void findings_print(const struct output *output, const struct report *report)
 {
 	const struct findings *findings = report->context;
@@ -228,7 +238,7 @@ void findings_print(const struct output *output, const struct report *report)
 		print_paragraph(output, STYLE_PLAIN, story_evidence(report, causes[i]));
 	if (!findings->ranks)
 		print_account(output, findings);
-	if (findings->ranks || report->nr_rows > 1) {
+	if (findings->ranks || table_adds_something(output, report)) {
 		fputc('\n', output->file);
 		print_table(output, report);
 	}
