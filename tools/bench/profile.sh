@@ -10,7 +10,7 @@ milliseconds() {
 }
 
 # We print while the kernel is being unpatched, so the report comes before the exit. perf's default
-# buffer keeps only the end of a longer command; with -m it has the whole trace to print.
+# buffer overruns on a longer command, which leaves it less to print; hence the row with -m.
 start_to_report() {
 	eval "measure $1" >/dev/null # fills the caches
 	mkfifo report
@@ -20,7 +20,7 @@ start_to_report() {
 	peer=$(milliseconds "perf ftrace trace -- $1")
 	compare "profile $2: start to report" "$first" 'perf ftrace' "$peer" ms 0.5x 0.2x
 	compare "profile $2: start to exit" "$whole" 'perf ftrace' "$peer" ms
-	compare "profile $2: the same, perf losing nothing" "$whole" 'perf -m 128M' \
+	compare "profile $2: the same, perf's buffer enlarged" "$whole" 'perf -m 128M' \
 		"$(milliseconds "perf ftrace trace -m 128M -- $1")" ms
 	echo 1408 >/sys/kernel/tracing/buffer_size_kb
 }
