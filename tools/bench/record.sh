@@ -9,8 +9,8 @@ theirs='perf sched record -o perf.data'
 
 # switch_cost NAME LOAD UNIT [MUST AIM]
 switch_cost() {
-	compare "record: added to a switch, $1" "$(added "$ours" "$2")" \
-		'perf sched' "$(added "$theirs" "$2")" "$3" "${4:-}" "${5:-}"
+	compare "record: added to a switch, $1" "$(added "${pin:-} $ours" "$2")" \
+		'perf sched' "$(added "${pin:-} $theirs" "$2")" "$3" "${4:-}" "${5:-}"
 	rm -f ./*.data ./*.old
 }
 
@@ -23,11 +23,12 @@ instructions() {
 	in_guest pipe -p perf
 }
 
+# On the load's CPU, the recorder's own work counts too.
 native() {
-	(
-		ROUNDS=3 ours="taskset -c 0 $ours" theirs="taskset -c 0 $theirs"
-		switch_cost pipe 'load pipe 200000 0 0' ns
-	)
+	ROUNDS=3
+	pin='taskset -c 0'
+	switch_cost pipe 'load pipe 200000 0 0' ns
+	ROUNDS=1
 }
 
 # size_of NAME LOAD: of a recording of the whole machine, for each switch in it.
