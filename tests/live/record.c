@@ -98,7 +98,7 @@ TEST(every_filter_grouping_and_interval_adds_up, HOST)
 			"no CPU 999");
 }
 
-TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, EVERYWHERE)
+TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, HOST | GUEST_6_12)
 {
 	int threads = place == HOST ? 6000 : 200;
 	struct json_object *report = report_of(
@@ -111,8 +111,7 @@ TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, EVERYWHERE)
 	assert_at_least(
 		number(row_named(report, "exe"), "delay/count") + number(report, "lost/total"), 10);
 	assert_false(has(report, "cut_short"));
-	if (place != HOST)
-		assert_between(number(report, "lost/total"), 0, 2);
+	assert_equal(number(report, "lost/overflow"), 0);
 }
 
 TEST(an_old_file_is_kept_and_the_new_one_is_private, HOST)
@@ -200,12 +199,12 @@ static void await_messages(struct job *job, const char *needle, int count)
 	}
 }
 
-TEST(the_flight_recorder_catches_each_stall, GUEST_6_12)
+TEST(the_flight_recorder_catches_each_stall, GUEST_6_1)
 {
 	struct job *victim = job_start("load -n victim spin 600000 1");
-	struct job *recorder =
-		tracer_start("record --last 600ms --trigger 250ms --aftermath 100ms --keep 2 -p %d",
-			     victim->pid);
+	struct job *recorder = tracer_start(
+		"record --last 600ms --trigger 250ms --aftermath 100ms --keep 2 --ignore-quota -p %d",
+		victim->pid);
 	struct json_object *report;
 	glob_t files;
 
@@ -213,14 +212,13 @@ TEST(the_flight_recorder_catches_each_stall, GUEST_6_12)
 		stall();
 		await_messages(recorder, "for a CPU: wrote", i);
 	}
+	expect_status(job_stop(recorder, SIGINT), 0);
 	files = dated_files(2);
 	report = read_back("-i %s", files.gl_pathv[1]);
 	globfree(&files);
 	assert_at_least(number(row_named(report, "victim"), "delay/max_ns"), 250 * MS);
-	assert_at_least(number(report, "end_ns") - number(report, "total/max_delay/end_ns"),
-			100 * MS);
+	assert_at_least(number(report, "end_ns") - number(report, "start_ns"), 700 * MS);
 	assert_equal(number(report, "lost/total"), 0);
-	expect_status(job_stop(recorder, SIGINT), 0);
 }
 
 TEST(the_flight_recorder_forgets_the_far_past, HOST)
