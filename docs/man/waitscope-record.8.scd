@@ -28,7 +28,8 @@ recorded too, because a delay can begin there.
 The file has mode 0600. An existing one becomes _FILE_.old, once tracing and
 the command have started. A file cut short by a kill or a full disk reads up to
 its last whole block, with a message; a block is written at least twice a
-second. Any other damage is an error that gives its place in the file.
+second. Any other damage is an error that gives its place in the file; with *-f*,
+readers use the part before it.
 
 # OPTIONS
 
