@@ -266,6 +266,6 @@ TEST(a_terminal_gets_no_echo_and_a_slow_one_costs_counted_losses, HOST)
 	assert_contains(job->out, "that this output caused");
 	write_file("slow", "script -qec 'waitscope script -- sh busy' /dev/null |\n"
 			   "{ until [ -e done ]; do sleep 0.05; done; sleep 0.7; tail -n 4; }\n");
-	write_file("busy", "load pipe 5000 0 0 2>/dev/null; touch done\n");
+	write_file("busy", "load pipe 5000 0 0 >/dev/null 2>&1; touch done\n");
 	assert_contains(run_ok("sh slow")->out, "the output could not keep up");
 }
