@@ -178,6 +178,18 @@ TEST(a_pipe_gives_every_switch_and_a_cut_one_what_it_has, HOST)
 	assert_contains(job->err, "cut short");
 }
 
+TEST(a_recording_of_single_tasks_is_refused, HOST)
+{
+	/* The head of a pipe, then a thread map with pid 1234. */
+	const u64 words[] = { 16, 40ULL << 48 | 73, 1, 1234, 0, 0 };
+	FILE *file = fopen("file", "w");
+
+	fputs("PERFILE2", file);
+	fwrite(words, sizeof(words), 1, file);
+	fclose(file);
+	assert_contains(expect_status(run("waitscope latency -i file"), 1)->err, "single tasks");
+}
+
 TEST(call_chains_have_kernel_names_and_user_files, HOST)
 {
 	const char *out = run_ok("waitscope timehist --max-stack 20 --kallsyms %s -i %s",

@@ -46,6 +46,7 @@ static struct known_thread *learn_thread(struct perf_reader *reader, u32 tid, u3
 
 static void drop_thread(struct perf_reader *reader, struct known_thread *thread)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds @thread */
 	HASH_DELETE(hh, reader->threads, thread);
 	free(thread);
 }

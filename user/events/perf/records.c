@@ -15,6 +15,7 @@ enum {
 	RECORD_BUILD_ID = 67,
 	RECORD_END_OF_ROUND = 68,
 	RECORD_AUXTRACE = 71,
+	RECORD_THREAD_MAP = 73,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_PADDED = 83,
@@ -136,6 +137,16 @@ static int take_tracing_data(struct records *records, u32 size)
 				 (struct bytes){ data, size });
 }
 
+/* Events that follow a task stop when it leaves the CPU, so they never show it coming back. */
+static int check_threads(const struct perf_reader *reader, struct bytes body)
+{
+	if (!take_u64(&body) || (s32)take_u64(&body) < 0)
+		return 0;
+	return fail("%s follows single tasks, and so lacks the ends of their waits: make it with "
+		    "\"perf sched record\", without -p or -t",
+		    reader->input->name);
+}
+
 static int take_perf_record(struct records *records, struct perf_event_header header,
 			    struct bytes body)
 {
@@ -156,6 +167,8 @@ static int take_perf_record(struct records *records, struct perf_event_header he
 		return order_end_round(reader->order);
 	case RECORD_AUXTRACE:
 		return read_appendix(records, NULL, take_u64(&body));
+	case RECORD_THREAD_MAP:
+		return check_threads(reader, body);
 	case RECORD_FEATURE:
 		number = take_u64(&body);
 		return perf_read_feature(reader, number, body);
