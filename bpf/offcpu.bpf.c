@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Time off the CPU, tallied in the kernel by thread, stack, state and waker. */
+#include "events.h"
 #include "offcpu.h"
 #include "offcpu_fields.h"
-#include "stacks.bpf.h"
+#include "stack_cache.bpf.h"
 
 #define NR_SITE_PAGES 4
 #define SITES_PER_PAGE 1024 /* a per-CPU value holds at most 32 KB */
@@ -18,7 +19,7 @@ INLINE enum off_state sleep_state(const struct task_struct *p)
 		return OFF_IDLE;
 	if (!(state & TASK_UNINTERRUPTIBLE))
 		return state && state != TASK_WAKING_BIT ? OFF_STOPPED : OFF_SLEEPING;
-	return BPF_CORE_READ_BITFIELD(task, in_iowait) ? OFF_IO : OFF_BLOCKED;
+	return BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait) ? OFF_IO : OFF_BLOCKED;
 }
 
 INLINE void adopted(struct offcpu_thread *t, const struct task_struct *p)
@@ -122,7 +123,7 @@ INLINE void switch_out(void *ctx, struct offcpu_thread *t, const struct task_str
 	if (offcpu_config.wakers && runnable)
 		t->site = (struct block_site){ .state = OFF_PREEMPTED };
 	if (state_is_wanted(&offcpu_config, t->site.state))
-		t->site.stack = stack_capture(ctx, STACK_KERNEL | STACK_USER);
+		t->site.stack = stack_capture_in_scheduler(ctx, EVENT_SWITCH);
 }
 
 INLINE void add_block(struct offcpu_thread *t, const struct spans *ended, u64 now)
@@ -197,7 +198,7 @@ int BPF_PROG(on_waker, struct task_struct *p)
 
 	if (!t || task_is_queued(&t->thread.state))
 		return 0;
-	t->site.waker_stack = stack_capture(ctx, STACK_KERNEL | STACK_USER);
+	t->site.waker_stack = stack_capture_in_scheduler(ctx, EVENT_WAKING);
 	bpf_get_current_comm(t->site.waker, sizeof(t->site.waker));
 	return 0;
 }

@@ -111,19 +111,42 @@ __noinline u64 stack_buffer_finish(u32 index, u64 seed, u64 task)
 	return id;
 }
 
-/* How many addresses a helper that returned @size has written. */
-INLINE u64 stack_depth(long size)
+/* The verifier must see this bound on the very register that is used. */
+INLINE u64 *stack_after(struct stack_buffer *buffer, u64 nr_kernel)
 {
-	u64 depth = (u64)size / sizeof(u64);
+	barrier_var(nr_kernel);
+	return buffer->record.addresses + (nr_kernel & MAX_STACK_DEPTH);
+}
 
-	barrier_var(depth);
-	return depth <= MAX_STACK_DEPTH ? depth : 0;
+/* How many addresses a helper that returned @size has written. */
+INLINE u32 stack_depth(long size)
+{
+	return size < 0 ? 0 : (u64)size / sizeof(u64);
+}
+
+INLINE u64 stack_read(void *ctx, u64 *addresses, u64 flags)
+{
+	return stack_depth(bpf_get_stack(ctx, addresses, MAX_STACK_DEPTH * sizeof(u64), flags));
 }
 
 INLINE u64 stack_read_user(void *ctx, u64 *addresses)
 {
-	return stack_depth(
-		bpf_get_stack(ctx, addresses, MAX_STACK_DEPTH * sizeof(u64), BPF_F_USER_STACK));
+	return stack_read(ctx, addresses, BPF_F_USER_STACK);
+}
+
+/* Goes on from the kernel's half, which is in @buffer. */
+INLINE u64 stack_complete(void *ctx, u32 index, struct stack_buffer *buffer, u64 nr_kernel,
+			  bool with_user)
+{
+	struct task_struct *p = bpf_get_current_task_btf();
+	u64 nr_user = 0;
+
+	if (with_user && p->mm)
+		nr_user = stack_read_user(ctx, stack_after(buffer, nr_kernel));
+	buffer->record.nr_kernel = nr_kernel;
+	buffer->record.nr_user = nr_user;
+	buffer->record.frame_pointer = 0;
+	return stack_buffer_finish(index, nr_user ? stack_seed(p) : 1, 0);
 }
 
 /*
@@ -132,22 +155,15 @@ INLINE u64 stack_read_user(void *ctx, u64 *addresses)
  */
 INLINE u64 stack_capture(void *ctx, u32 halves)
 {
-	struct task_struct *p = bpf_get_current_task_btf();
 	u32 index = stack_buffer_claim();
 	struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
-	u64 nr_kernel = 0, nr_user = 0;
+	u64 nr_kernel = 0;
 
 	if (!buffer)
 		return STACK_LOST;
 	if (halves & STACK_KERNEL)
-		nr_kernel = stack_depth(bpf_get_stack(ctx, buffer->record.addresses,
-						      MAX_STACK_DEPTH * sizeof(u64), 0));
-	if ((halves & STACK_USER) && p->mm)
-		nr_user = stack_read_user(ctx, buffer->record.addresses + nr_kernel);
-	buffer->record.nr_kernel = nr_kernel;
-	buffer->record.nr_user = nr_user;
-	buffer->record.frame_pointer = 0;
-	return stack_buffer_finish(index, nr_user ? stack_seed(p) : 1, 0);
+		nr_kernel = stack_read(ctx, buffer->record.addresses, 0);
+	return stack_complete(ctx, index, buffer, nr_kernel, halves & STACK_USER);
 }
 
 /* The same for @p, which is asleep. The kernel leaves the scheduler's functions out of it. */
@@ -162,7 +178,7 @@ INLINE u64 stack_of_sleeper(struct task_struct *p)
 		return STACK_LOST;
 	nr_kernel = stack_depth(
 		bpf_get_task_stack(p, buffer->record.addresses, MAX_STACK_DEPTH * sizeof(u64), 0));
-	buffer->record.addresses[nr_kernel] = instruction;
+	*stack_after(buffer, nr_kernel) = instruction;
 	buffer->record.nr_kernel = nr_kernel;
 	buffer->record.nr_user = !!instruction;
 	buffer->record.frame_pointer = instruction ? regs_frame_pointer(regs) : 0;

@@ -8,7 +8,6 @@
 
 struct task_struct___stacks {
 	__u64 self_exec_id;
-	void *stack;
 };
 
 #ifdef __TARGET_ARCH_arm64
@@ -21,7 +20,9 @@ struct pt_regs___stacks {
 #else
 struct pt_regs___stacks {
 	unsigned long bp;
+	unsigned long orig_ax;
 	unsigned long ip;
+	unsigned long sp;
 };
 #define regs_instruction(r) BPF_CORE_READ(r, ip)
 #define regs_frame_pointer(r) BPF_CORE_READ(r, bp)

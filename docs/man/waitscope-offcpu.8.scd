@@ -114,7 +114,8 @@ time stays in the total. Without a stack of their own they are shown as "(no sta
 # OVERHEAD
 
 Each block of a target takes a stack, and *--wakers* takes a second. A stack goes to user space only
-when it is first seen. States that *--state* leaves out take none. *--min-block* saves little, since
+when it is first seen. On x86, a kernel stack that a CPU has seen lately is recognised by its return
+addresses instead of being unwound again. States that *--state* leaves out take none. *--min-block* saves little, since
 a block's length is not known when it begins. Other tasks cost one test at each switch.
 
 # LIMITS
