@@ -66,7 +66,7 @@ TEST(timehist_and_latency_from_waking_agree_with_perfs_timehist, HOST)
 		report_of(run("waitscope latency --from waking --per-thread -j -i %s", data));
 	struct delays tasks[MAX_TID] = { 0 };
 	long lines = 0, compared = 0, rows = 0;
-	struct slice our, their;
+	struct slice our = { 0 }, their;
 
 	for (; next_slice(&theirs, &their); lines++) {
 		struct delays *task;
@@ -100,7 +100,7 @@ TEST(timehist_and_latency_from_waking_agree_with_perfs_timehist, HOST)
 		task->runnable = their.state == 'R' || their.state == 'W';
 	}
 	assert_false(next_slice(&ours, &our));
-	assert_at_least(compared, lines / 2);
+	assert_at_least(compared, lines / 2.0);
 
 	/* A task that is running at the end has a delay, but no line yet. */
 	for_each_json(row, report, "rows") {
@@ -174,7 +174,7 @@ TEST(a_pipe_gives_every_switch_and_a_cut_one_what_it_has, HOST)
 
 	assert_equal(count_in(job->out, "sched_switch"), switches);
 	job = run_ok("sh -c 'head -c -3001 %s | waitscope script -i -'", data);
-	assert_between(count_in(job->out, "sched_switch"), switches / 2, switches);
+	assert_between(count_in(job->out, "sched_switch"), switches / 2.0, switches);
 	assert_contains(job->err, "cut short");
 }
 

@@ -172,7 +172,7 @@ static struct cell cell_of_frames(const struct frames *frames, bool kernel)
 {
 	struct json_object *array = json_object_new_array();
 
-	for (u16 i = kernel ? 0 : frames->nr_kernel;
+	for (int i = kernel ? 0 : frames->nr_kernel;
 	     i < (kernel ? frames->nr_kernel : frames->count); i++)
 		json_object_array_add(array, json_of_name(frames->names[i]));
 	return (struct cell){ CELL_JSON, .json = array };

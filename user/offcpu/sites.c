@@ -145,6 +145,7 @@ const struct site *sites_find(struct sites *sites, const struct block_site *raw)
 	struct shortcut *shortcut;
 	char waker[COMM_LEN] = { 0 };
 
+	memset(&key, 0, sizeof(key));
 	memcpy(waker, raw->waker, strnlen(raw->waker, COMM_LEN - 1));
 	memcpy(key.waker_words, waker, COMM_LEN);
 	key.stack = stacks_get(sites->stacks, raw->stack);

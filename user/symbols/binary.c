@@ -19,7 +19,7 @@ int symfs_parse(char *text, struct symfs *symfs)
 	struct stat status;
 
 	*symfs = (struct symfs){ text, layout && !strcmp(layout, ",flat") };
-	if (symfs->flat || (layout && !strcmp(layout, ",hierarchy")))
+	if (layout && (symfs->flat || !strcmp(layout, ",hierarchy")))
 		*layout = '\0';
 	if (stat(text, &status) || !S_ISDIR(status.st_mode))
 		return fail("--symfs: no directory \"%s\": give DIRECTORY[,hierarchy|flat]", text);

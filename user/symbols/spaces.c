@@ -136,6 +136,7 @@ void spaces_forget(struct spaces *spaces, u32 pid)
 
 	if (space) {
 		spaces->nr_mappings -= space->count;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds @space */
 		HASH_DEL(spaces->table, space);
 		free_space(space);
 	}

@@ -2,9 +2,16 @@
 /* A table of function symbols, the kernel's or a file's, and demangling. */
 #include "symbols/symtab.h"
 
+/* libiberty declares functions of its own under the names of ours. */
+#define xasprintf libiberty_xasprintf
+#define xcalloc libiberty_xcalloc
+#define xstrdup libiberty_xstrdup
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #include <libiberty/objalloc.h>
+#undef xasprintf
+#undef xcalloc
+#undef xstrdup
 
 #include "util/alloc.h"
 

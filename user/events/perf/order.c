@@ -85,6 +85,7 @@ void blob_put(struct order *order, struct blob *blob)
 	if (!blob || --blob->users)
 		return;
 	order->blob_bytes -= sizeof(*blob) + blob->size;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds @blob */
 	HASH_DELETE(hh, order->blobs, blob);
 	free(blob);
 }
