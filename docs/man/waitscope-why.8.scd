@@ -16,7 +16,7 @@ evidence, and what to try.
 
 Without a target it ranks the machine's cgroups, or with *--per-container* its
 containers, each with its cause, and explains the one that waited longest for a
-cause that it can name.
+cause that it can name. One that waits for its own threads is chosen last.
 
 Waiting is judged against the _wanted_ time: running, queued and throttled. Idle
 threads therefore do not dilute a finding.
