@@ -190,7 +190,7 @@ With a single *-p* or *-t*, user probes can stop if the process's first thread e
 before the others.
 
 Without kprobe.multi, as on Debian's 6.1, each kernel function takes tens of
-milliseconds to attach and to detach.
+milliseconds to attach and to detach. So does each user probe before Linux 6.10.
 
 # EXAMPLES
 

@@ -7,7 +7,6 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "func/probes.h"
@@ -240,15 +239,6 @@ static struct site **pending(const struct functions *functions, size_t *count)
 	return sites;
 }
 
-/* The runner holds signals back until the start, which can be minutes away here. */
-static bool is_interrupted(void)
-{
-	sigset_t waiting;
-
-	return !sigpending(&waiting) &&
-	       (sigismember(&waiting, SIGINT) || sigismember(&waiting, SIGTERM));
-}
-
 static void attach_pending(struct probes *probes, struct functions *functions,
 			   enum mechanism mechanism)
 {
@@ -264,7 +254,7 @@ static void attach_pending(struct probes *probes, struct functions *functions,
 	if (count > MANY_SITES)
 		say("%s takes %zu functions one by one, which is slow to start and to end",
 		    mechanism_names[mechanism], count);
-	for (size_t i = 0; i < count && !is_interrupted(); i++) {
+	for (size_t i = 0; i < count && !probes_interrupted(); i++) {
 		size_t before = probes->nr_links;
 		int error = mechanism == BY_FENTRY ? attach_fentry(probes, &types, sites[i])
 						   : link_kprobe(probes, sites[i], true)
@@ -298,5 +288,5 @@ int probes_attach_kernel(struct probes *probes, struct functions *functions, enu
 		if (kernel_has_kprobes())
 			attach_pending(probes, functions, BY_KPROBE);
 	}
-	return is_interrupted() ? fail("interrupted before the trace had begun") : 0;
+	return 0;
 }

@@ -134,8 +134,8 @@ static struct binary *open_for_process(u32 pid, const char *name)
 	if (!strncmp(name, "/proc/", 6))
 		return binary_open(NULL, name);
 	if (*name != '/' && strchr(name, '/'))
-		name = absolute = realpath(name, NULL) ?: xasprintf("/%s", name);
-	return open_mapped(pid, name, root) ?: open_by_name(root, name);
+		absolute = realpath(name, NULL) ?: xasprintf("/%s", name);
+	return open_mapped(pid, absolute ?: name, root) ?: open_by_name(root, absolute ?: name);
 }
 
 /* Not by device: overlayfs gives each mount its own, while a uprobe goes to the file beneath. */

@@ -4,6 +4,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +17,14 @@ int probes_keep(struct probes *probes, int link)
 		return link;
 	*array_push(probes->links, probes->nr_links) = link;
 	return 0;
+}
+
+bool probes_interrupted(void)
+{
+	sigset_t waiting;
+
+	return !sigpending(&waiting) &&
+	       (sigismember(&waiting, SIGINT) || sigismember(&waiting, SIGTERM));
 }
 
 void probes_detach(struct probes *probes, size_t keep)

@@ -24,6 +24,9 @@ void probes_attach_user(struct probes *probes, struct functions *functions, int 
 /* Each is NAME, a raw tracepoint, or SYSTEM:NAME, one of tracefs. */
 int probes_attach_events(struct probes *probes, const char *begin, const char *end);
 
+/* The runner holds signals back until the start, and attaching can take minutes. */
+bool probes_interrupted(void);
+
 /* Detaches all but the first @keep links. */
 void probes_detach(struct probes *probes, size_t keep);
 

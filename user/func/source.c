@@ -212,6 +212,8 @@ static int attach(struct tracer *tracer)
 		return -1;
 	probes_attach_user(&source->probes, &source->functions,
 			   only_process(&tracer->run->targets));
+	if (probes_interrupted())
+		return fail("interrupted before the trace had begun");
 	for (size_t i = 0; i < source->functions.nr_sites; i++) {
 		const struct site *site = &source->functions.sites[i];
 

@@ -282,7 +282,7 @@ int user_functions_find(struct functions *functions, const struct pattern *patte
 	AUTO_FREE struct binary **binaries = objects_find(functions, pattern->object, run);
 	size_t count = 0;
 
-	if (!binaries)
+	if (!binaries || !*binaries)
 		return -1;
 	for (struct binary **binary = binaries; *binary; binary++) {
 		struct search search = { functions, pattern->symbol, prefix,

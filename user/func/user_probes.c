@@ -116,6 +116,23 @@ static const char *explain(int error)
 	return strerror(-error);
 }
 
+/* One bad instruction fails a whole link, and single probes are slow, so it is found by halves. */
+static void attach_all(struct probes *probes, struct site **sites, size_t count, int pid,
+		       bool multi)
+{
+	int error;
+
+	if (probes_interrupted() || (multi && !attach(probes, sites, count, pid, true)))
+		return;
+	if (count > 1) {
+		attach_all(probes, sites, count / 2, pid, multi);
+		attach_all(probes, sites + count / 2, count - count / 2, pid, multi);
+		return;
+	}
+	error = attach(probes, sites, 1, pid, false);
+	sites[0]->obstacle = error ? explain(error) : NULL;
+}
+
 void probes_attach_user(struct probes *probes, struct functions *functions, int pid)
 {
 	AUTO_FREE struct site **sites = xcalloc(functions->nr_sites + 1, sizeof(*sites));
@@ -130,13 +147,7 @@ void probes_attach_user(struct probes *probes, struct functions *functions, int 
 				sites[count++] = site;
 		}
 		/* Before 6.10, its pid filter let only the first thread through. */
-		if (!count ||
-		    (kernel_is_at_least(6, 10) && !attach(probes, sites, count, pid, true)))
-			continue;
-		for (size_t i = 0; i < count; i++) {
-			int error = attach(probes, &sites[i], 1, pid, false);
-
-			sites[i]->obstacle = error ? explain(error) : NULL;
-		}
+		if (count)
+			attach_all(probes, sites, count, pid, kernel_is_at_least(6, 10));
 	}
 }
