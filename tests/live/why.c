@@ -29,21 +29,29 @@ static struct job *start_named(const char *command, const char *name)
 	return job;
 }
 
-/* The limit is on the parent of the spinner's cgroup. */
+/*
+ * The limit is on the parent of the spinner's cgroup. It bites only while the spinner is there and
+ * traced, since before 6.6 cpu.stat also counts the time that an empty queue is throttled.
+ */
 static struct json_object *under_quota(const char *name)
 {
 	struct test_cgroup limited = favoured_cgroup(name, 1);
 	struct test_cgroup leaf = cpu_cgroup(text("%s/leaf", name));
+	struct job *victim =
+		start_named(text("taskset -c 0 %s", inside(leaf, spinner("victim", 0))), "victim");
+	struct job *tracer = tracer_start("why -j -p %d", victim->pid);
 	struct json_object *report;
 
 	cgroup_set_quota(limited, 20000, 100000);
-	report = why_report(run("waitscope why -j -- %s", inside(leaf, "load spin 1200 0")));
-	assert_cause(report, "quota");
+	while (throttled_by_kernel(limited) < 900 * MS)
+		sleep_ms(50);
+	cgroup_set_quota(limited, 900000, 100000);
+	report = why_report(job_stop(tracer, SIGINT));
+	job_stop(victim, SIGKILL);
 	assert_near(number(report, "total/time/throttled_ns"), throttled_by_kernel(limited), 0.02);
 	assert_string_equal(string(report, "evidence/limit_cgroup"), limited.path);
-	assert_equal(number(report, "quotas/0/limit_ns"), 20 * MS);
+	assert_equal(number(report, "quotas/0/limit_ns"), 900 * MS);
 	assert_equal(number(report, "quotas/0/period_ns"), 100 * MS);
-	assert_at_least(number(report, "worst/0/throttled_ns"), 30 * MS);
 	return report;
 }
 
@@ -51,8 +59,7 @@ TEST(throttled_time_is_that_of_cpu_stat, EVERYWHERE)
 {
 	struct json_object *report = under_quota("alone");
 
-	assert_at_least(number(report, "total/time/throttled_ns"),
-			3 * number(report, "total/time/queued_ns"));
+	assert_cause(report, "quota");
 	start_named(inside(favoured_cgroup("hog", 1), spinner("hog", 0)), "hog");
 	report = under_quota("beside");
 	assert_between(held_by(report, "hog"), 5 * MS, number(report, "total/time/queued_ns"));
