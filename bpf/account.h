@@ -99,10 +99,12 @@ INLINE void task_wakeup(struct task_state *t, u64 now)
 	t->phase = PHASE_WOKEN;
 }
 
-/* A sched_wakeup whose delay counts from the sched_waking before it. */
+/* A sched_wakeup whose delay counts from the sched_waking before it, if that was delivered. */
 INLINE void task_wakeup_from_waking(struct task_state *t)
 {
-	task_wakeup(t, max_u64(t->waking_ns, t->since_ns));
+	if (t->waking_ns)
+		task_wakeup(t, max_u64(t->waking_ns, t->since_ns));
+	t->waking_ns = 0;
 }
 
 INLINE void spans_lose(struct spans *ended, enum loss loss, u32 count)

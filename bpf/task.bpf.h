@@ -49,6 +49,9 @@ INLINE enum phase task_phase(const struct task_struct *p)
 		return PHASE_PREEMPTED;
 	if (bpf_core_field_exists(p->se.sched_delayed) && p->se.sched_delayed)
 		return PHASE_ASLEEP;
+	/* Under proxy execution, a task that sleeps on a mutex stays queued too. */
+	if (bpf_core_field_exists(p->blocked_on) && BPF_CORE_READ(p, blocked_on))
+		return PHASE_ASLEEP;
 	/* Preempted on its way to sleep. */
 	return p->on_rq ? PHASE_PREEMPTED : PHASE_ASLEEP;
 }

@@ -5,7 +5,7 @@
  *
  * A program that must act on these events defines, before it includes this:
  *   THREAD_BORN(t, task)     @t is NULL if the new task is no target
- *   THREAD_CENSUS(t, task)   at the start and before each report; likewise
+ *   THREAD_CENSUS(t, task)   at the start, before each report, and at other times; likewise
  */
 #pragma once
 
@@ -22,14 +22,13 @@
 INLINE struct thread *thread_woken(const struct task_struct *p)
 {
 	struct thread *t = thread_of(p);
+	bool asleep = t && task_can_wake(&t->state);
 
-	if (!t || !task_can_wake(&t->state))
-		return NULL;
-	if (config.from_waking)
+	if (t && config.from_waking)
 		task_wakeup_from_waking(&t->state);
-	else
+	else if (asleep)
 		task_wakeup(&t->state, bpf_ktime_get_ns());
-	return t;
+	return asleep ? t : NULL;
 }
 
 INLINE void count_losses(const struct spans *ended)
@@ -121,10 +120,38 @@ int BPF_PROG(on_free, struct task_struct *p)
 }
 
 SEC("tp_btf/cgroup_attach_task")
-int BPF_PROG(on_cgroup_attach, struct cgroup *cgroup, const char *path, struct task_struct *p)
+int BPF_PROG(on_cgroup_attach, struct cgroup *cgroup, const char *path, struct task_struct *p,
+	     bool whole_process)
 {
+	struct notice *notice;
+
 	thread_review(p, NULL);
+	if (!whole_process || BPF_CORE_READ(p, signal, nr_threads) == 1)
+		return 0;
+	notice = notice_new(NOTICE_PROCESS_MOVED, 0);
+	if (notice)
+		bpf_ringbuf_submit(notice, 0);
 	return 0;
+}
+
+/* Its cpu.stat goes with it, but its cpu controller's state lasts until rmdir returns. */
+INLINE void read_quota(const struct cgroup *cgroup, struct quota *quota)
+{
+	struct cgroup_subsys_state *const *subsys = cgroup->subsys;
+	struct task_group___quota *group = NULL;
+
+	*quota = (struct quota){ 0 };
+	if (!bpf_core_field_exists(group->cfs_bandwidth))
+		return;
+	subsys += bpf_core_enum_value(enum cgroup_subsys_id, cpu_cgrp_id);
+	bpf_probe_read_kernel(&group, sizeof(group), subsys);
+	quota->limit_ns = BPF_CORE_READ(group, cfs_bandwidth.quota);
+	quota->period_ns = BPF_CORE_READ(group, cfs_bandwidth.period);
+	quota->periods = BPF_CORE_READ(group, cfs_bandwidth.nr_periods);
+	quota->throttled_periods = BPF_CORE_READ(group, cfs_bandwidth.nr_throttled);
+	quota->throttled_ns = BPF_CORE_READ(group, cfs_bandwidth.throttled_time);
+	if (quota->limit_ns == NEVER)
+		quota->limit_ns = 0;
 }
 
 INLINE int notice_cgroup(enum notice_kind kind, const struct cgroup *cgroup, const char *path)
@@ -132,13 +159,14 @@ INLINE int notice_cgroup(enum notice_kind kind, const struct cgroup *cgroup, con
 	struct cgroup_notice *body;
 	struct notice *notice;
 
-	if (cgroup->root->hierarchy_id != config.cgroup_hierarchy)
+	if (BPF_CORE_READ(cgroup, root, hierarchy_id) != config.cgroup_hierarchy)
 		return 0;
 	notice = notice_new(kind, sizeof(*body));
 	if (!notice)
 		return 0;
 	body = (struct cgroup_notice *)(notice + 1);
-	body->id = cgroup->kn->id;
+	body->id = BPF_CORE_READ(cgroup, kn, id);
+	read_quota(cgroup, &body->quota);
 	bpf_probe_read_kernel_str(body->path, sizeof(body->path), path);
 	bpf_ringbuf_submit(notice, 0);
 	return 0;

@@ -154,6 +154,7 @@ struct cpu_state {
 
 enum notice_kind {
 	NOTICE_DRAIN,	       /* the ring of tallies is filling up */
+	NOTICE_PROCESS_MOVED,  /* to another cgroup, with threads that only a census will find */
 	NOTICE_THREAD_LEFT,    /* it is no longer a target; its struct thread follows */
 	NOTICE_CGROUP_MADE,    /* a struct cgroup_notice follows */
 	NOTICE_CGROUP_REMOVED, /* likewise */
@@ -165,7 +166,17 @@ struct notice {
 	u64 time_ns;
 };
 
+/* A cgroup's CPU quota, and how it has throttled. */
+struct quota {
+	u64 limit_ns; /* of CPU time in each period; 0 if there is no limit */
+	u64 period_ns;
+	u64 periods; /* in which the cgroup wanted to run */
+	u64 throttled_periods;
+	u64 throttled_ns; /* summed over the CPUs */
+};
+
 struct cgroup_notice {
 	u64 id;
+	struct quota quota;
 	char path[CGROUP_PATH_LEN];
 };

@@ -60,6 +60,7 @@ struct cgroup_subsys_state {
 struct cgroup {
 	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
+	struct cgroup_subsys_state *subsys[16];
 	struct cgroup_root *root;
 };
 
@@ -72,6 +73,22 @@ struct css_set {
 struct cgrp_cset_link {
 	struct cgroup *cgrp;
 	struct list_head cgrp_link;
+};
+
+struct cfs_bandwidth___quota {
+	__s64 period;
+	__u64 quota;
+	int nr_periods;
+	int nr_throttled;
+	__u64 throttled_time;
+};
+
+struct task_group___quota {
+	struct cfs_bandwidth___quota cfs_bandwidth;
+};
+
+struct signal_struct {
+	int nr_threads;
 };
 
 struct sched_entity {
@@ -102,6 +119,8 @@ struct task_struct {
 	unsigned long nivcsw;
 	__u64 start_time;
 	char comm[16];
+	struct signal_struct *signal;
+	struct mutex *blocked_on; /* in all builds since 6.17, for proxy execution */
 	struct css_set *cgroups;
 };
 

@@ -13,7 +13,7 @@ waitscope-latency - scheduling delay, wait and run time
 Shows how long tasks were ready to run but waited for a CPU, after a wakeup or
 after a preemption. The report has the rows that waited most, their total, the
 single worst delay, and a histogram of all delays. It says so if a CPU quota
-throttled the targets; that needs the cgroup to exist when the report is made.
+throttled the targets.
 
 Count, total, minimum and maximum are exact. Percentiles are within 7%.
 *waitscope*(8) defines the terms, and has the options for targets, duration,
@@ -39,6 +39,12 @@ rows and output.
 
 *-s*, *--sort* _KEY_,...
 	*total* (the default), *runtime*, *switch*, *avg*, *p99*, *max* or *name*.
+
+*-D*, *--dump-raw-trace*
+	Print the raw events instead of the report.
+
+*-f*, *--force*
+	Use a damaged recording as far as it is sound.
 
 # FIELDS
 

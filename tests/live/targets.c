@@ -105,13 +105,39 @@ TEST(a_process_moved_in_and_out_takes_all_its_threads, HOST | GUEST_6_12)
 	assert_at_least(number(report, "total/delay/count"), 40);
 }
 
-TEST(a_removed_cgroup_keeps_its_name, HOST | GUEST_6_1)
+/* They are asleep throughout, so no event of their own tells of the moves. */
+TEST(sleeping_threads_move_with_their_process, HOST)
+{
+	struct test_cgroup in = cpu_cgroup("in"), out = cpu_cgroup("out");
+	struct job *load = job_await(job_start("load crowd 2 1 100000000"), "crowd is up");
+	struct job *tracer = tracer_start("latency -j --per-thread -c %s", in.path);
+	struct json_object *report;
+	long double wall;
+
+	write_file(text("%s/cgroup.procs", in.dir), text("%d", load->pid));
+	sleep_ms(200);
+	write_file(text("%s/cgroup.procs", out.dir), text("%d", load->pid));
+	sleep_ms(300);
+	report = report_of(job_stop(tracer, SIGINT));
+	wall = number(report, "end_ns") - number(report, "start_ns");
+	assert_equal(length(report, "rows"), 3);
+	for_each_json(row, report, "rows")
+		assert_between(all_of(row, "wait"), 100 * MS, wall - 200 * MS);
+}
+
+TEST(a_removed_cgroup_keeps_its_name_and_its_throttling, HOST | GUEST_6_1)
 {
 	struct test_cgroup gone = cpu_cgroup("gone");
 	struct job *tracer = tracer_start("latency -j --per-cgroup --comm brief");
+	struct json_object *report;
 
-	run_ok("%s && until rmdir %s; do :; done", inside(gone, "load -n brief cycle 5"), gone.dir);
-	assert_string_equal(string(report_of(job_stop(tracer, SIGINT)), "rows/0/name"), gone.path);
+	cgroup_set_quota(gone, 20000, 50000);
+	run_ok("%s && until rmdir %s; do :; done", inside(gone, "load -n brief cycle 1 100000"),
+	       gone.dir);
+	report = report_of(job_stop(tracer, SIGINT));
+	assert_string_equal(string(report, "rows/0/name"), gone.path);
+	assert_contains(string(report, "notes/0"),
+			text("(20.0ms per 50.0ms) throttled %s", gone.path));
 }
 
 /* On a hybrid host the cpu controller is on v1; elsewhere both hierarchies are one. */

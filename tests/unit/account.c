@@ -44,6 +44,11 @@ TEST(waking_before_the_switch_counts_from_the_switch, UNIT)
 	task_switch_out(&task, 200, false, 1);
 	task_wakeup_from_waking(&task);
 	assert_equal(task_switch_in(&task, 230, 1).delay.ns, 30);
+
+	/* Without its own sched_waking, the next sleep must not become a delay. */
+	task_switch_out(&task, 300, false, 2);
+	task_wakeup_from_waking(&task);
+	assert_equal(task_switch_in(&task, 9000, 2).loss, LOST_WAKEUP);
 }
 
 TEST(a_clock_that_steps_back_is_a_loss_and_no_sample, UNIT)

@@ -138,6 +138,13 @@ static void add_open(struct tracer *tracer, const struct thread *thread, const s
 		quota_watch_mark(latency->quotas, thread->who.cgroup);
 }
 
+static void on_notice(struct tracer *tracer, const struct notice *notice, size_t size)
+{
+	if (notice->kind == NOTICE_CGROUP_REMOVED)
+		quota_watch_removed(((struct latency *)tracer->context)->quotas,
+				    (const void *)(notice + 1));
+}
+
 static void note_throttling(void *context, const char *path, const struct quota *quota)
 {
 	struct latency *latency = context;
@@ -170,6 +177,7 @@ static const struct tracer_ops ops = {
 	.open = open_program,
 	.add_tally = add_tally,
 	.add_open = add_open,
+	.notice = on_notice,
 	.snapshot = add_notes,
 	.close = close_program,
 };

@@ -10,6 +10,13 @@ struct watched {
 	UT_hash_handle hh;
 };
 
+/* A cgroup that is gone, with its last counts. */
+struct removed {
+	u64 id;
+	char *path;
+	struct quota quota;
+};
+
 struct marked {
 	UT_hash_handle hh;
 	char path[];
@@ -20,6 +27,8 @@ struct quota_watch {
 	struct watched *throttled; /* the cgroups that have ever had a period */
 	struct watched *previous;
 	struct marked *marks;
+	struct removed *removed;
+	size_t nr_removed;
 	u64 last_marked;
 	void (*report)(void *context, const char *path, const struct quota *quota);
 	void *context;
@@ -65,33 +74,54 @@ void quota_read(const struct hierarchy *hierarchy, const char *path, struct quot
 	read_limit(hierarchy, path, quota);
 }
 
+/* Makes @quota count from the last collection, and says whether it throttled targets since. */
+static bool throttled_targets(const struct quota_watch *watch, u64 id, const char *path,
+			      struct quota *quota)
+{
+	const struct watched *before;
+	const struct marked *mark;
+
+	HASH_FIND(hh, watch->previous, &id, sizeof(id), before);
+	if (before) {
+		quota->periods -= before->counts.periods;
+		quota->throttled_periods -= before->counts.throttled_periods;
+		quota->throttled_ns -= before->counts.throttled_ns;
+	}
+	HASH_FIND_STR(watch->marks, path, mark);
+	return mark && quota->throttled_periods;
+}
+
 static void visit_cgroup(void *context, u64 id, const char *path)
 {
 	struct quota_watch *watch = context;
 	const struct hierarchy *hierarchy = &watch->machine->cpu_hierarchy;
-	struct watched *now, *before;
-	struct marked *mark;
-	struct quota since;
+	struct watched *now;
+	struct quota quota;
 
-	read_counts(hierarchy, path, &since);
-	if (!since.periods)
+	read_counts(hierarchy, path, &quota);
+	if (!quota.periods)
 		return;
 	now = xcalloc(1, sizeof(*now));
 	now->id = id;
-	now->counts = since;
+	now->counts = quota;
 	HASH_ADD(hh, watch->throttled, id, sizeof(now->id), now);
+	if (throttled_targets(watch, id, path, &quota)) {
+		read_limit(hierarchy, path, &quota);
+		watch->report(watch->context, path, &quota);
+	}
+}
 
-	HASH_FIND(hh, watch->previous, &id, sizeof(id), before);
-	if (before) {
-		since.periods -= before->counts.periods;
-		since.throttled_periods -= before->counts.throttled_periods;
-		since.throttled_ns -= before->counts.throttled_ns;
-	}
-	HASH_FIND_STR(watch->marks, path, mark);
-	if (mark && since.throttled_periods) {
-		read_limit(hierarchy, path, &since);
-		watch->report(watch->context, path, &since);
-	}
+void quota_watch_removed(struct quota_watch *watch, const struct cgroup_notice *notice)
+{
+	if (notice->quota.throttled_periods)
+		*array_push(watch->removed, watch->nr_removed) =
+			(struct removed){ notice->id, xstrdup(notice->path), notice->quota };
+}
+
+static void forget_removed(struct quota_watch *watch)
+{
+	while (watch->nr_removed)
+		free(watch->removed[--watch->nr_removed].path);
 }
 
 void quota_watch_collect(struct quota_watch *watch,
@@ -104,6 +134,13 @@ void quota_watch_collect(struct quota_watch *watch,
 	watch->previous = watch->throttled;
 	watch->throttled = NULL;
 	cgroupfs_walk(&watch->machine->cpu_hierarchy, visit_cgroup, watch);
+	for (size_t i = 0; i < watch->nr_removed; i++) {
+		struct removed *gone = &watch->removed[i];
+
+		if (throttled_targets(watch, gone->id, gone->path, &gone->quota))
+			throttled(context, gone->path, &gone->quota);
+	}
+	forget_removed(watch);
 	hash_destroy(watch->previous, free);
 	hash_destroy(watch->marks, free);
 	watch->last_marked = 0;
@@ -124,6 +161,8 @@ void quota_watch_free(struct quota_watch *watch)
 		return;
 	hash_destroy(watch->throttled, free);
 	hash_destroy(watch->marks, free);
+	forget_removed(watch);
+	free(watch->removed);
 	free(watch);
 }
 

@@ -4,14 +4,6 @@
 
 #include "host/machine.h"
 
-struct quota {
-	u64 limit_ns; /* of CPU time in each period; 0 if there is no limit */
-	u64 period_ns;
-	u64 periods; /* in which the cgroup wanted to run */
-	u64 throttled_periods;
-	u64 throttled_ns; /* summed over the CPUs */
-};
-
 /* Of the cgroup at @path itself, not its ancestors; the counts are since it was made. */
 void quota_read(const struct hierarchy *hierarchy, const char *path, struct quota *quota);
 
@@ -20,6 +12,9 @@ struct quota_watch;
 
 struct quota_watch *quota_watch_new(struct machine *machine);
 void quota_watch_free(struct quota_watch *watch);
+
+/* Keeps the last counts of a cgroup that can no longer be read. */
+void quota_watch_removed(struct quota_watch *watch, const struct cgroup_notice *notice);
 
 /* Notes that targets ran in this cgroup, so that its quota and its ancestors' are of interest. */
 void quota_watch_mark(struct quota_watch *watch, u64 cgroup_id);

@@ -75,7 +75,7 @@ void latency_row_add_open(struct latency_row *row, const struct latency_config *
 	row->unfinished_wait_ns += open.wait.ns;
 	row->unfinished_run_ns += open.run.ns;
 	merge_worst(&row->worst,
-		    &(struct worst_delay){ { open.delay.ns, now_ns, thread->who }, true, true });
+		    &(struct worst_delay){ { open.delay.ns, now_ns, thread->who }, true });
 }
 
 static u64 all_delay(const struct latency_row *row)
@@ -124,8 +124,9 @@ static struct cell of_worst(const struct report *report, const struct row *row,
 	case BEGAN:
 		return cell_number(CELL_MOMENT, worst->delay.end_ns - worst->delay.ns);
 	case ENDED:
-		return worst->open ? cell_text("not yet")
-				   : cell_number(CELL_MOMENT, worst->delay.end_ns);
+		return worst_delay_goes_on(worst, report)
+			       ? cell_text("not yet")
+			       : cell_number(CELL_MOMENT, worst->delay.end_ns);
 	default:
 		return cell_number(CELL_COUNT, worst->delay.who.tid);
 	}

@@ -8,8 +8,12 @@
 struct worst_delay {
 	struct longest_delay delay;
 	bool cut;
-	bool open; /* still waiting at the report's end */
 };
+
+static inline bool worst_delay_goes_on(const struct worst_delay *worst, const struct report *report)
+{
+	return worst->cut && worst->delay.end_ns == report->end_ns;
+}
 
 struct latency_row {
 	struct dist delay;

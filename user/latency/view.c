@@ -16,7 +16,8 @@ static void print_worst(const struct output *output, const struct report *report
 	fprintf(output->file, "\nWorst delay: %s%s%s%s%s for %s:%u, from %s",
 		output_style(output, STYLE_BOLD), total->worst.cut ? "over " : "",
 		duration(worst->ns).text, output_style(output, STYLE_PLAIN),
-		total->worst.open ? " and still waiting" : "", comm, worst->who.tid,
+		worst_delay_goes_on(&total->worst, report) ? " and still waiting" : "", comm,
+		worst->who.tid,
 		output_moment(output, report->machine, worst->end_ns - worst->ns).text);
 	/* A perf.data has no cgroups. */
 	if (worst->who.cgroup)

@@ -56,6 +56,10 @@ char *bpf_obstacle(void)
 	uname(&system);
 	if (!kernel_is_at_least(5, 15))
 		return xasprintf("Linux %s is too old: boot 5.15 or later", system.release);
+	/* "bpf, arm64: Support more atomic operations". */
+	if (!strcmp(system.machine, "aarch64") && !kernel_is_at_least(5, 18))
+		return xasprintf("Linux %s is too old on arm64: boot 5.18 or later",
+				 system.release);
 	if (!is_capable(CAP_SYS_ADMIN) && !(is_capable(CAP_BPF) && is_capable(CAP_PERFMON)))
 		return xstrdup(
 			"tracing needs root, or CAP_BPF and CAP_PERFMON: run it with sudo, or in a privileged container");

@@ -138,6 +138,10 @@ static int on_notice(void *context, void *data, size_t size)
 		tracer->drain_wanted = true;
 		return 0;
 	}
+	if (notice->kind == NOTICE_PROCESS_MOVED) {
+		tracer->census_wanted = true;
+		return 0;
+	}
 	if (notice->kind == NOTICE_THREAD_LEFT) {
 		AUTO_FREE struct thread *thread = xcalloc(1, tables_thread_size(tracer->tables));
 
@@ -169,26 +173,13 @@ static void read_notices(void *context)
 	tracer->busy = false;
 }
 
-static int on_notices(void *context)
-{
-	struct tracer *tracer = context;
-
-	read_notices(tracer);
-	/* Looking up a cgroup during a drain can swallow the next request for one. */
-	while (tracer->drain_wanted) {
-		tracer->drain_wanted = false;
-		if (drain(tracer, TRACER_RETIRE))
-			return -1;
-	}
-	return 0;
-}
-
-static int take_census(const struct tracer *tracer)
+static int take_census(struct tracer *tracer)
 {
 	int fd = bpf_iter_create(bpf_link__fd(tracer->census));
 	ssize_t result = -1;
 	char none;
 
+	tracer->census_wanted = false;
 	tracer->control->census_ns = 0;
 	/* It prints nothing; the kernel returns EAGAIN after every million tasks. */
 	while (fd >= 0 && (result = read(fd, &none, 1)) < 0 && errno == EAGAIN)
@@ -198,6 +189,22 @@ static int take_census(const struct tracer *tracer)
 	if (fd >= 0)
 		close(fd);
 	return result < 0 ? -1 : 0;
+}
+
+static int on_notices(void *context)
+{
+	struct tracer *tracer = context;
+
+	read_notices(tracer);
+	if (tracer->census_wanted && take_census(tracer))
+		return -1;
+	/* Looking up a cgroup during a drain can swallow the next request for one. */
+	while (tracer->drain_wanted) {
+		tracer->drain_wanted = false;
+		if (drain(tracer, TRACER_RETIRE))
+			return -1;
+	}
+	return 0;
 }
 
 static void add_losses(struct tracer *tracer)
@@ -332,6 +339,8 @@ static int open_program(struct tracer *tracer, struct run *run)
 		.comm_is_padded = kernel_pads_task_names(),
 		.tally_by_cpu = grouping_is_by_cpu(run->options->grouping),
 	};
+	tracer->watches_moves |=
+		run->options->grouping == GROUP_CGROUP || run->options->grouping == GROUP_CONTAINER;
 	tracer->watches_new_cgroups |= grouping_shows_containers(run->options->grouping);
 	if (tracer->ops->open(tracer))
 		return -1;

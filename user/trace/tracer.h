@@ -68,6 +68,7 @@ struct tracer {
 	u64 recursions;
 	bool busy; /* reading notices */
 	bool drain_wanted;
+	bool census_wanted;
 };
 
 /* For a tool that loads more programs than its skeleton has, and counts their misses. */
