@@ -232,6 +232,14 @@ INLINE struct thread *thread_of(const struct task_struct *p)
 	return tid ? thread_elsewhere(p, css_set) : NULL;
 }
 
+/* As thread_of(), but it leaves adopting and reviewing to others, and so is quick to verify. */
+INLINE struct thread *thread_known(const struct task_struct *p)
+{
+	u32 tid = p->pid;
+
+	return !config.target.any || tid_is_target(tid) ? thread_find(p, tid) : NULL;
+}
+
 /* Whether thread_of() returned NULL for a target. Its events are then losses. */
 INLINE bool thread_was_refused(const struct task_struct *p)
 {

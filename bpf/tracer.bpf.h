@@ -21,7 +21,7 @@
 /* Does sched_wakeup's work. Returns the thread if this wakeup started a delay. */
 INLINE struct thread *thread_woken(const struct task_struct *p)
 {
-	struct thread *t = thread_of(p);
+	struct thread *t = thread_known(p);
 	bool asleep = t && task_can_wake(&t->state);
 
 	if (t && config.from_waking)
@@ -40,7 +40,7 @@ INLINE void count_losses(const struct spans *ended)
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *p)
 {
-	struct thread *t = thread_of(p);
+	struct thread *t = thread_known(p);
 
 	if (t)
 		task_waking(&t->state, bpf_ktime_get_ns());
@@ -197,12 +197,12 @@ int census(struct bpf_iter__task *ctx)
 		return 0;
 	if (!control.census_ns)
 		control.census_ns = bpf_ktime_get_ns();
-	if (p->flags & PF_EXITING) {
-		/* Its last switch may be behind it, and then nothing would free a new entry. */
-		t = thread_find(p, p->pid);
-	} else {
-		t = thread_of(p);
-		if (!t && !trace_has_started())
+	t = thread_known(p);
+	/* An exiting task's last switch may be behind it, and then nothing would free a new entry.
+	 */
+	if (!(p->flags & PF_EXITING)) {
+		if (t ? t->css_set != (u64)BPF_CORE_READ(p, cgroups)
+		      : !trace_has_started() || task_may_be_target(p, p->pid))
 			t = thread_review(p, NULL);
 		THREAD_CENSUS(t, p);
 	}

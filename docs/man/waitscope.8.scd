@@ -117,8 +117,8 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 	Run the workload as this user.
 
 *--max-threads* _N_
-	Size the tables for _N_ live target threads. By default they hold over 140,000,
-	or twice the machine's threads if that is more; before Linux 6.1, over 30,000.
+	Size the tables for _N_ live target threads. By default they hold over 135,000,
+	or twice the machine's threads if that is more; before Linux 6.1, over 24,000.
 
 ## How long
 

@@ -220,3 +220,13 @@ TEST(a_damaged_file_gets_a_clear_error, HOST)
 	assert_contains(refusal("sed -i s/sched_switch/sched_swatch/ file"), "no sched_switch");
 	assert_contains(refusal("sed -i 1s/^PERFILE2/2ELIFREP/ file"), "big-endian");
 }
+
+/* perf mounts tracefs if it finds none, so it gets a mount namespace of its own. */
+TEST(a_recording_of_one_cpu_has_no_waits_on_the_others, HOST)
+{
+	run_ok("unshare -m perf sched record -q -C 0 -o one.data -- load pipe 200 0 1");
+	assert_contains(expect_status(run("waitscope latency -C 1 -i one.data"), 1)->err,
+			"no CPU 1");
+	for_each_json(row, report_of(run("waitscope latency -A -j -i one.data")), "rows")
+		assert_string_equal(string(row, "name"), "CPU0");
+}

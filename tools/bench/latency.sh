@@ -78,12 +78,14 @@ instructions() {
 	in_guest loads -p runqlat -p perf -p redis-server -p redis-benchmark
 }
 
+# On one CPU, since times across two vary by more than the tracers cost.
 native() {
-	ROUNDS=5
-	pipe_costs 'load pipe 300000 0 0' ns
-	switch_cost 'thread storm' 'taskset -c 0 load storm 50000'
-	switch_cost messaging 'perf bench sched messaging -t -p -g 2 -l 1000'
-	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 50000 -t get"
+	ROUNDS=9
+	taskset -p 1 $$ >/dev/null
+	pipe_costs 'load pipe 100000 0 0' ns
+	switch_cost 'thread storm' 'load storm 30000'
+	switch_cost messaging 'perf bench sched messaging -t -p -g 1 -l 1000'
+	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 30000 -t get"
 }
 
 start_up() {
@@ -113,9 +115,9 @@ memory() {
 
 all() {
 	instructions
-	native
 	start_up
 	memory
+	native
 }
 
 bench_main "$@"

@@ -7,7 +7,7 @@ set -eu
 if [ -e /command ] && [ -e /init ]; then
 	settle=10 # a guest's sleep is free
 else
-	settle=1
+	settle=0.5
 	top=$(realpath "$(dirname "$0")/../..")
 	B=$(realpath "${B:-$top/build}")
 	export B PATH="$B/bin:$PATH:/usr/sbin"

@@ -71,6 +71,12 @@ build() {
 	speed_of 'parallel build' "$load"
 }
 
+messaging() {
+	load='perf bench sched messaging -p -g 4 -l 1000'
+	size_of messaging "$load"
+	speed_of messaging "$load"
+}
+
 redis() {
 	redis-server --port 0 --unixsocket "$scratch/redis" --save '' >/dev/null &
 	server=$!
@@ -94,6 +100,7 @@ all() {
 	native
 	ping_pong
 	build
+	messaging
 	redis
 	flat_out
 }

@@ -38,7 +38,6 @@ static const struct argp_option option_table[] = {
 	  "Draw each bucket by its count, or by the time spent in it" },
 	{ "from", KEY_FROM, "wakeup|waking", 0,
 	  "Start a delay at sched_wakeup, or like perf at sched_waking" },
-	{ NULL, 's', "KEY,..", 0, "The same as --sort", HELP_ROWS },
 	{ 0 },
 };
 
@@ -66,9 +65,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		latency->from_waking = option_choice("--from", argument,
 						     (const char *[]){ "wakeup", "waking", NULL });
 		return 0;
-	case 's':
-		latency->options.sort = argument;
-		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -84,7 +80,8 @@ static const struct argp argp = {
 	"  waitscope latency -p 1234 --per-thread -I 1s  one process's threads, every second\n"
 	"  waitscope latency --per-cgroup -d 10 --json   the whole machine by cgroup, for a script\n"
 	"  waitscope latency -d 10 --weight time         where the waiting time went",
-	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { &raw_argp }, { 0 } },
+	(const struct argp_child[]){
+		REPORT_CHILDREN, { &short_sort_argp }, { &input_argp }, { &raw_argp }, { 0 } },
 };
 
 static struct latency_config config_for(u32 hists)

@@ -28,7 +28,6 @@ static const struct argp_option option_table[] = {
 	  "depth=N: follow calls N deep; thresh=N: only calls of N us or more; noirqs: not "
 	  "interrupt handlers; nosleep-time: only time on a CPU" },
 	{ "buffer-size", 'm', "SIZE", 0, "The kernel's buffer for each CPU, such as 512K or 64M" },
-	{ NULL, 's', "KEY,..", 0, "The same as --sort", HELP_ROWS },
 	{ 0 },
 };
 
@@ -106,8 +105,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		parse_graph_options(settings, argument);
 	else if (key == 'm')
 		settings->buffer_kb = parse_buffer_kb(argument);
-	else if (key == 's')
-		profile->options.sort = argument;
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -124,7 +121,7 @@ static const struct argp argp = {
 	"  waitscope profile -s self --graph-opts nosleep-time -- ls where the CPU time went\n"
 	"  waitscope profile -G vfs_read -p 1234 -d 5                what one process's reads call\n"
 	"  waitscope profile -a -T 'tcp_*' --per-comm -d 1           some functions, by task",
-	(const struct argp_child[]){ REPORT_CHILDREN, { 0 } },
+	(const struct argp_child[]){ REPORT_CHILDREN, { &short_sort_argp }, { 0 } },
 };
 
 static int run_profile(int argc, char **argv)

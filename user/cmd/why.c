@@ -11,7 +11,6 @@ struct arguments {
 static const struct argp_option option_table[] = {
 	{ .doc = "What to show:", .group = 1 },
 	{ "stacks", 'g', 0, 0, "Sample stacks, to show what the holders and the targets ran" },
-	{ NULL, 's', "KEY,..", 0, "The same as --sort", HELP_ROWS },
 	{ 0 },
 };
 
@@ -22,9 +21,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	switch (key) {
 	case 'g':
 		arguments->stacks = true;
-		return 0;
-	case 's':
-		arguments->options.sort = argument;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -43,7 +39,8 @@ static const struct argp argp = {
 	"  waitscope why --per-container -d 10    which containers are worst off, and why\n"
 	"  waitscope why -g -p 1234               also what the holders of its CPU were running\n"
 	"  waitscope why -i waitscope.data        as much as a recording can tell",
-	(const struct argp_child[]){ REPORT_CHILDREN, { &input_argp }, { 0 } },
+	(const struct argp_child[]){
+		REPORT_CHILDREN, { &short_sort_argp }, { &input_argp }, { 0 } },
 };
 
 static int run_live(struct tool *tool, struct arguments *arguments)

@@ -41,7 +41,6 @@ static const struct argp_option option_table[] = {
 	{ "max-latency", KEY_MAX, "TIME", 0, "End them here (by default there are 20)" },
 	{ "use-nsec", 'n', 0, 0, "A bare number in those three is nanoseconds, not microseconds" },
 	{ "hide-empty", KEY_HIDE_EMPTY, 0, 0, "Leave out empty buckets" },
-	{ NULL, 's', "KEY,..", 0, "The same as --sort", HELP_ROWS },
 	{ 0 },
 };
 
@@ -163,8 +162,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		parser->nanoseconds = true;
 	else if (key == KEY_HIDE_EMPTY)
 		settings->hide_empty = true;
-	else if (key == 's')
-		settings->options.sort = argument;
 	else
 		return parse_subject(key, argument, state);
 	return 0;
@@ -183,7 +180,7 @@ static const struct argp argp = {
 	"  waitscope func libc:fsync -p 1234 --slower 10ms -g  each slow call, with its stack\n"
 	"  waitscope func -e contention_begin,contention_end   the time between two tracepoints\n"
 	"  waitscope func --list 'libc:*alloc*'                what can be probed",
-	(const struct argp_child[]){ REPORT_CHILDREN, { 0 } },
+	(const struct argp_child[]){ REPORT_CHILDREN, { &short_sort_argp }, { 0 } },
 };
 
 void func_settings_parse(struct func_settings *settings, int argc, char **argv)

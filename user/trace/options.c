@@ -136,7 +136,7 @@ const struct argp who_argp = {
 		{ "container", KEY_CONTAINER, "NAME|ID", 0,
 		  "This container: its name, the start of its id, or namespace/pod" },
 		{ "cpu", 'C', "CPULIST", 0, "What happens on these CPUs, such as 0,2-5" },
-		{ "all-cpus", 'a', 0, 0, "Every task (the default when nothing is named)" },
+		{ "all-cpus", 'a', 0, 0, "Every task, even with a COMMAND" },
 		{ "user", KEY_USER, "NAME", 0, "Run the COMMAND as this user" },
 		{ "max-threads", KEY_MAX_THREADS, "N", 0, "Size the tables for N live threads" },
 		{ 0 },
@@ -225,7 +225,7 @@ static void check_sort(const struct options *options)
 
 static error_t parse_sort(int key, char *argument, struct argp_state *state)
 {
-	if (key == KEY_SORT)
+	if (key == KEY_SORT || key == 's')
 		parsed->sort = argument;
 	else if (key == KEY_TOP)
 		parsed->output.top = option_number("--top", argument, 1, INT_MAX);
@@ -270,6 +270,14 @@ const struct argp sort_argp = {
 	},
 	parse_sort,
 	.help_filter = describe_columns,
+};
+
+const struct argp short_sort_argp = {
+	(const struct argp_option[]){
+		{ NULL, 's', "KEY,..", 0, "The same as --sort", HELP_ROWS },
+		{ 0 },
+	},
+	parse_sort,
 };
 
 static void choose_format(enum format format)

@@ -69,7 +69,9 @@ extern const struct argp csv_argp;	/* -x */
 extern const struct argp output_argp;	/* -o, --wall-clock */
 extern const struct argp input_argp;	/* -i */
 
-/* All of the above but -i, for a list of children. */
+extern const struct argp short_sort_argp; /* -s, where perf has it */
+
+/* All of the above but -i and -s, for a list of children. */
 #define REPORT_CHILDREN                                                                            \
 	{ &who_argp }, { &duration_argp }, { &interval_argp }, { &grouping_argp }, { &sort_argp }, \
 		{ &output_argp }, { &json_argp },                                                  \

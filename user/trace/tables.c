@@ -10,7 +10,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 
-#define MIN_SLOTS 16384
+#define MIN_SLOTS 8192
 #define MIN_GROWTH 131072 /* threads, in a map that allocates on demand */
 #define MIN_RESERVE 16384 /* threads, in one that cannot */
 #define MIN_TALLIES 4096

@@ -78,6 +78,7 @@ struct perf_reader {
 	struct layout layouts[NR_EVENT_KINDS];
 	char state_letters[32]; /* by the bit of prev_state */
 	bool recorded[NR_EVENT_KINDS];
+	struct cpu_set cpus; /* those recorded */
 	u64 features_seen;
 	bool settled;	 /* the selectors have their kinds */
 	bool namespaced; /* perf ran in a pid namespace, so its tids are not the tracepoints' */

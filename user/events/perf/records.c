@@ -16,6 +16,7 @@ enum {
 	RECORD_END_OF_ROUND = 68,
 	RECORD_AUXTRACE = 71,
 	RECORD_THREAD_MAP = 73,
+	RECORD_CPU_MAP = 74,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED_PADDED = 83,
@@ -147,6 +148,43 @@ static int check_threads(const struct perf_reader *reader, struct bytes body)
 		    reader->input->name);
 }
 
+static u16 take_u16(struct bytes *from)
+{
+	const u8 *at = (const u8 *)take(from, sizeof(u16));
+
+	return at ? at[0] | at[1] << 8 : 0;
+}
+
+/* The CPUs of perf's -C. A task that is woken onto another one is never seen to run. */
+static void read_cpu_map(struct perf_reader *reader, struct bytes body)
+{
+	enum {
+		LIST,
+		MASK,
+		RANGE
+	} form = take_u16(&body);
+	u32 count = take_u16(&body), nr_recorded = 0;
+	struct cpu_set *cpus = &reader->cpus;
+
+	if (form == LIST) {
+		for (u32 i = 0; i < count; i++)
+			cpu_set_add(cpus, take_u16(&body) % MAX_CPUS);
+	} else if (form == RANGE) {
+		for (u32 cpu = take_u16(&body), last = take_u16(&body); cpu <= last; cpu++)
+			cpu_set_add(cpus, cpu % MAX_CPUS);
+	} else if (form == MASK) {
+		u32 word_size = take_u16(&body);
+
+		take(&body, word_size == sizeof(u64) ? sizeof(u32) : 0);
+		memcpy(cpus->words, body.at,
+		       min_u64(min_u64(count * word_size, body.left), sizeof(cpus->words)));
+	}
+	for (u32 cpu = 0; cpu < reader->stream->info.nr_cpus; cpu++)
+		nr_recorded += cpu_set_has(cpus, cpu);
+	if (nr_recorded && nr_recorded < reader->stream->info.nr_cpus)
+		reader->stream->info.recorded_cpus = cpus;
+}
+
 static int take_perf_record(struct records *records, struct perf_event_header header,
 			    struct bytes body)
 {
@@ -169,6 +207,9 @@ static int take_perf_record(struct records *records, struct perf_event_header he
 		return read_appendix(records, NULL, take_u64(&body));
 	case RECORD_THREAD_MAP:
 		return check_threads(reader, body);
+	case RECORD_CPU_MAP:
+		read_cpu_map(reader, body);
+		return 0;
 	case RECORD_FEATURE:
 		number = take_u64(&body);
 		return perf_read_feature(reader, number, body);
