@@ -14,6 +14,9 @@ typedef __s64 s64;
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* Before a cold loop: the verifier spends time on each instruction, even on those it drops. */
+#define KEEP_ROLLED _Pragma("GCC unroll 1")
+
 #define usually(x) __builtin_expect(!!(x), 1)
 #define rarely(x) __builtin_expect(!!(x), 0)
 

@@ -80,6 +80,7 @@ INLINE u32 target_id_flags(u32 id)
 
 __noinline int cgroup_is_named(u64 id)
 {
+	KEEP_ROLLED
 	for (u32 i = 0; i < MAX_TARGET_CGROUPS && i < config.target.nr_cgroups; i++) {
 		if (config.target.cgroups[i] == id)
 			return true;

@@ -169,7 +169,7 @@ __noinline u64 css_set_cgroup(u64 address, u32 hierarchy)
 		struct cgrp_cset_link *link = NULL;
 		struct cgroup *cgroup;
 
-		at = BPF_CORE_READ(at, next);
+		bpf_probe_read_kernel(&at, sizeof(at), &at->next);
 		if (at == head)
 			break;
 		link = (void *)at - bpf_core_field_offset(link->cgrp_link);

@@ -50,6 +50,7 @@ INLINE bool target_has_cpu(const volatile struct target_config *target, u32 cpu)
 
 INLINE bool target_has_comm(const volatile struct target_config *target, const struct identity *who)
 {
+	KEEP_ROLLED
 	for (u32 i = 0; i < MAX_TARGET_COMMS && i < target->nr_comms; i++) {
 		if (target->comms[i][0] == who->comm_words[0] &&
 		    target->comms[i][1] == who->comm_words[1])

@@ -20,11 +20,12 @@
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
+/* It never changes, and each type that CO-RE looks up costs a millisecond at the start. */
 struct list_head {
-	struct list_head *next;
+	struct list_head *next, *prev;
 };
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct ns_common {
 	unsigned int inum;
