@@ -44,7 +44,7 @@ struct sighting {
 struct waiter {
 	struct thread thread;
 	struct unbooked open;
-	u64 run_queue; /* whose throttle clock was read */
+	u64 run_queue;	  /* whose throttle clock was read */
 	u64 run_delay_ns; /* the kernel's count, when it fell asleep */
 	struct wait wait;
 	struct sighting seen[2]; /* the last, and the one before */

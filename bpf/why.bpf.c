@@ -32,6 +32,7 @@ INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 	enum part part = PART_SLEEPING;
 	bool memory_stall = false;
 
+	/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): libbpf's macro covers all sizes */
 	/* Idle kernel threads sleep uninterruptibly, but with TASK_NOLOAD. */
 	if (rarely((p->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)) {
 		part = PART_BLOCKED;
@@ -40,6 +41,7 @@ INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 	}
 	if (rarely(BPF_CORE_READ_BITFIELD(bits, in_iowait)))
 		part = PART_IO;
+	/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 	waiter_sleep(w, part, memory_stall);
 	if (bpf_core_field_exists(more_of(p)->sched_info))
 		w->run_delay_ns = more_of(p)->sched_info.run_delay;

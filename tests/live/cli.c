@@ -69,8 +69,11 @@ TEST(a_failed_run_leaves_the_output_file_alone, HOST)
 TEST(the_workload_runs_as_it_would_without_us, HOST)
 {
 	static const char *const probes[] = {
-		"grep -E '^Sig(Blk|Ign)' /proc/self/status", "ls /proc/self/fd", "cat /proc/self/limits",
-		"cut -d' ' -f18,19,40,41 /proc/self/stat",   "sh -c 'env | grep -v ^_= | sort | cksum'",
+		"grep -E '^Sig(Blk|Ign)' /proc/self/status",
+		"ls /proc/self/fd",
+		"cat /proc/self/limits",
+		"cut -d' ' -f18,19,40,41 /proc/self/stat",
+		"sh -c 'env | grep -v ^_= | sort | cksum'",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)

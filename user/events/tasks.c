@@ -49,6 +49,7 @@ static void unhash(struct stream_state *state, struct tracked *tracked)
 	if (*recent == tracked)
 		*recent = NULL;
 	if (tracked->hashed)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds it */
 		HASH_DELETE(hh, state->tasks, tracked);
 	tracked->hashed = false;
 }

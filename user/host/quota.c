@@ -151,7 +151,7 @@ struct quota_watch *quota_watch_new(struct machine *machine)
 	struct quota_watch *watch = xcalloc(1, sizeof(*watch));
 
 	watch->machine = machine;
-	quota_watch_collect(watch, NULL, NULL);
+	cgroupfs_walk(&machine->cpu_hierarchy, visit_cgroup, watch);
 	return watch;
 }
 

@@ -109,7 +109,6 @@ static struct row *find_or_add(struct report *report, const struct group_key *gr
 	u64 key[KEY_WORDS + length / sizeof(u64) + 1];
 	struct row *row = report->last_row;
 
-	memset(key, 0, sizeof(key));
 	key[KEY_NUMBER_0] = group->other ? 0 : group->numbers[0];
 	key[KEY_NUMBER_1] = group->other ? 0 : group->numbers[1];
 	key[KEY_ITEM] = item;
@@ -135,12 +134,13 @@ static struct row *find_or_add(struct report *report, const struct group_key *gr
 static void count_member(struct report *report, struct row *row, const struct tally *source)
 {
 	u64 thread[2] = { source->who.tid, source->who.born_ns };
+	unsigned int hash = source->who.tid ?: source->who.born_ns;
 	struct member *member = NULL;
 	size_t at = 0;
 
 	row->nr_threads += source->forerunners;
 	if (!(source->flags & TALLY_FIRST) || !(source->flags & TALLY_LAST))
-		HASH_FIND(hh, report->members, thread, sizeof(thread), member);
+		HASH_FIND_BYHASHVALUE(hh, report->members, thread, sizeof(thread), hash, member);
 	while (member && at < member->nr_rows && member->rows[at] != row)
 		at++;
 	if (!member || at == member->nr_rows) {
@@ -148,7 +148,8 @@ static void count_member(struct report *report, struct row *row, const struct ta
 		if (!member && !(source->flags & TALLY_LAST)) {
 			member = xcalloc(1, sizeof(*member));
 			memcpy(member->thread, thread, sizeof(thread));
-			HASH_ADD(hh, report->members, thread, sizeof(thread), member);
+			HASH_ADD_BYHASHVALUE(hh, report->members, thread, sizeof(thread), hash,
+					     member);
 		}
 		if (member)
 			*array_push(member->rows, member->nr_rows) = row;
