@@ -55,7 +55,7 @@ static: $(B)/static/waitscope ## link one file that needs no library; pack it wi
 deb: ## build a Debian package
 	@tools/packages install build manual package
 	@$(MAKE) -j$$(nproc) all man
-	@tools/pack-deb $(B) $(VERSION)
+	+@tools/pack-deb $(B) $(VERSION)
 
 dist: ## pack the committed sources
 	@mkdir -p $(B)
@@ -63,5 +63,6 @@ dist: ## pack the committed sources
 
 test-install: ## check that the package, tarball, static file and a clone each install and trace
 	@tools/packages install build test manual package
-	@$(MAKE) -j$$(nproc) test-programs static deb dist
+	@$(MAKE) -j$$(nproc) test-programs man static dist
+	@$(MAKE) deb
 	@B=$(B) tests/install.sh $(VERSION)
