@@ -8,6 +8,13 @@
 
 #include "test.h"
 
+/* What the kernel's system call functions start with. */
+#ifdef __aarch64__
+#define SYS "__arm64_sys_"
+#else
+#define SYS "__x64_sys_"
+#endif
+
 #define US 1000.0L
 #define MS (1000 * US)
 #define SECONDS (1000 * MS)

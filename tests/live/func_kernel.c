@@ -19,17 +19,17 @@ static long double calls_by(struct json_object *report, const char *task, const 
 
 TEST(every_sleeper_in_a_function_counts, GUESTS)
 {
-	struct job *job = run("waitscope func do_nanosleep,__x64_sys_getppid --split -v -j -- "
+	struct job *job = run("waitscope func do_nanosleep," SYS "getppid --split -v -j -- "
 			      "sh -c '" SLEEPERS "; calls getppid 70000'");
 	struct json_object *report = report_of(job), *row = row_named(report, "do_nanosleep");
 
 	assert_contains(job->err, "do_nanosleep: timed by fentry");
-	assert_contains(job->err, "__x64_sys_getppid: timed by fentry");
+	assert_contains(job->err, SYS "getppid: timed by fentry");
 	assert_equal(number(row, "latency/count"), 100);
 	assert_at_least(number(row, "latency/p50_ns"), 280 * MS);
 	assert_at_least(number(row, "split/asleep_ns"), 100 * 200 * MS);
 	/* The shell asks once. */
-	assert_equal(calls_by(report, "", "__x64_sys_getppid"), 70001);
+	assert_equal(calls_by(report, "", SYS "getppid"), 70001);
 	assert_equal(number(report, "lost/total"), 0);
 }
 
@@ -58,7 +58,7 @@ TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
 	assert_contains(job->err, "tcp_sendmsg: timed by kprobe.multi");
 	assert_equal(calls_by(report, "", "do_nanosleep"), 100);
 	assert_equal(calls_by(report, "", "hrtimer_nanosleep"), 100);
-	assert_equal(calls_by(report, "", "__x64_sys_clock_nanosleep"), 100);
+	assert_equal(calls_by(report, "", SYS "clock_nanosleep"), 100);
 	assert_equal(number(report, "lost/total"), 0);
 }
 

@@ -5,7 +5,7 @@
 
 #define TRACEFS "/sys/kernel/tracing/"
 #define GETPPID "__do_sys_getppid"
-#define NANOSLEEP "__x64_sys_clock_nanosleep"
+#define NANOSLEEP SYS "clock_nanosleep"
 
 /* The first use of the top level allocates its buffer, for good and in whole pages. */
 static const char *ftrace_state(void)
@@ -119,7 +119,7 @@ TEST(a_cgroup_and_a_threshold_choose_the_calls, GUEST_6_12)
 {
 	struct test_cgroup cgroup = cpu_cgroup("profiled");
 	struct job *tracer = tracer_start("profile -j --per-cgroup --graph-opts thresh=20000 -c %s "
-					  "-T '__x64_sys_*' -N '*wait*,*exec*'",
+					  "-T '" SYS "*' -N '*wait*,*exec*'",
 					  cgroup.dir);
 	struct json_object *report;
 

@@ -249,7 +249,7 @@ TEST(a_trigger_can_ignore_a_quota, HOST)
 	struct job *plain =
 		tracer_start("record -o plain --last 1s --trigger 600ms -c %s", tight.dir);
 	struct job *wise =
-		tracer_start("record --last 1s --trigger 600ms --ignore-quota -c %s", tight.dir);
+		tracer_start("record --last 1m --trigger 600ms --ignore-quota -c %s", tight.dir);
 
 	cgroup_set_quota(tight, 20000, 800000);
 	job_start("%s", inside(tight, "load spin 600000"));

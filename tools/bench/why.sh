@@ -13,6 +13,7 @@ switch_cost() {
 
 # Real-time priority makes the yielding threads take turns, so that each waits for all the others.
 switches() {
+	ROUNDS=3
 	load='load pipe 20000 0 0'
 	switch_cost pipe "$load" instr 0.75x 0.5x
 	compare "why: the same, outside the filter" "$(added "waitscope why -p $$" "$load")" \
