@@ -50,6 +50,8 @@ TEST(a_kprobe_says_how_many_returns_it_missed, GUESTS)
 	assert_equal(number(report, "total/unfinished/count"), 0);
 }
 
+/* Linux 6.12 has no kprobe.multi on arm64. */
+#ifndef __aarch64__
 TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
 {
 	struct job *job = run("waitscope func 'tcp_*,ip_*,inet_*,*nanosleep' -v -j -- " SLEEPERS);
@@ -61,6 +63,7 @@ TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
 	assert_equal(calls_by(report, "", SYS "clock_nanosleep"), 100);
 	assert_equal(number(report, "lost/total"), 0);
 }
+#endif
 
 /* Left to itself, a link for one function would follow 8 calls at a time. */
 TEST(kprobe_multi_for_one_function_misses_no_sleeper, GUEST_6_12)
