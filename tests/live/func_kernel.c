@@ -63,7 +63,6 @@ TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
 	assert_equal(calls_by(report, "", SYS "clock_nanosleep"), 100);
 	assert_equal(number(report, "lost/total"), 0);
 }
-#endif
 
 /* Left to itself, a link for one function would follow 8 calls at a time. */
 TEST(kprobe_multi_for_one_function_misses_no_sleeper, GUEST_6_12)
@@ -73,6 +72,7 @@ TEST(kprobe_multi_for_one_function_misses_no_sleeper, GUEST_6_12)
 
 	assert_equal(number(report, "total/latency/count"), 100);
 }
+#endif
 
 /* /proc/PID/maps and /proc/PID/mounts each have a static m_start(). */
 TEST(interrupts_idle_modules_and_namesakes, GUESTS)

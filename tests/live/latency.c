@@ -282,12 +282,18 @@ TEST(a_cpu_that_goes_offline_keeps_its_counts, GUEST_6_12)
 	assert_equal(in_intervals, number(report, "total/delay/count"));
 }
 
+#ifdef __aarch64__
+#define LAST_CACHE "-L2-ID"
+#else
+#define LAST_CACHE "-L3-ID"
+#endif
+
 TEST(topology_rows_have_perfs_labels, GUEST_6_12)
 {
 	static const struct {
 		const char *option, *label;
 	} cases[] = {
-		{ "core", "S1-D" }, { "cluster", "-CLS" }, { "cache", "-L3-ID" },
+		{ "core", "S1-D" }, { "cluster", "-CLS" }, { "cache", LAST_CACHE },
 		{ "die", "S1-D" },  { "socket", "S1" },	   { "node", "N1" },
 	};
 	struct job *load = load_on_hold("futex 100 2 3"), *tracers[ARRAY_SIZE(cases)];

@@ -4,7 +4,14 @@
 #include "util/file.h"
 
 #define TRACEFS "/sys/kernel/tracing/"
+/* EXIT is a function that never returns, within 5 calls of the kernel's entry. */
+#ifdef __aarch64__
+#define GETPPID SYS "getppid"
+#define EXIT SYS "exit_group"
+#else
 #define GETPPID "__do_sys_getppid"
+#define EXIT "do_exit"
+#endif
 #define NANOSLEEP SYS "clock_nanosleep"
 
 /* The first use of the top level allocates its buffer, for good and in whole pages. */
@@ -49,7 +56,7 @@ TEST(a_sleep_is_one_call_and_all_is_put_back, GUESTS)
 	assert_between(number(sleep, "latency/total_ns"), 100 * MS,
 		       number(report, "end_ns") - number(report, "start_ns"));
 	assert_between(number(sleep, "self_ns"), 1, number(sleep, "latency/total_ns") - 99 * MS);
-	assert_equal(number(row_named(report, "do_exit"), "unfinished/count"), 1);
+	assert_equal(number(row_named(report, EXIT), "unfinished/count"), 1);
 	assert_equal(number(report, "lost/total"), 0);
 	assert_string_equal(ftrace_state(), before);
 }

@@ -120,6 +120,7 @@ TEST(each_name_gets_its_own_counts, EVERYWHERE)
 	}
 }
 
+#ifdef __x86_64__
 /* No guest has a core PMU, but this one is read as those are: with its times on 6.1 only. */
 TEST(an_event_of_a_pmu_is_shared_out_too, GUESTS)
 {
@@ -132,6 +133,7 @@ TEST(an_event_of_a_pmu_is_shared_out_too, GUESTS)
 	assert_near(count(rows[0], "tsc") / count(rows[0], "task-clock"),
 		    count(rows[1], "tsc") / count(rows[1], "task-clock"), 0.25);
 }
+#endif
 
 static int perf_descriptors(pid_t pid)
 {
@@ -193,7 +195,9 @@ TEST(every_grouping_sums_to_the_same_total, GUEST_6_12)
 		assert_equal(sum, 100);
 		assert_equal(count(get(report, "total"), MARK), 100);
 		if (units[i].last_row) {
+#ifdef __x86_64__ /* QEMU numbers arm64's dies and caches otherwise */
 			assert_string_equal(string(last, "name"), units[i].last_row);
+#endif
 			assert_equal(count(last, MARK), units[i].cpus ? 70 : 40);
 		}
 		if (units[i].cpus)

@@ -39,7 +39,8 @@ $(B)/bin/waitscope: $(B)/waitscope
 
 $(B)/bin/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) Makefile
 	@mkdir -p $(@D)
-	$(call say,CC)$(CC) $(TEST_FLAGS) -O2 -g -fno-omit-frame-pointer $(WORKLOAD_FLAGS) $< -pthread -o $@
+	$(call say,CC)$(CC) $(TEST_FLAGS) -O2 -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
+		$(WORKLOAD_FLAGS) $< -pthread -o $@
 
 # A workload that needs a rule of its own adds itself to this target.
 test-programs: $(B)/bin/waitscope $(WORKLOADS)
