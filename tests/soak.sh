@@ -22,7 +22,7 @@ start() {
 	name=$1
 	shift
 	waitscope "$@" >"$name" 2>"$name.err" &
-	until grep -q tracing "$name.err" || ! kill -0 $!; do sleep 0.2; done
+	until grep -qs tracing "$name.err" || ! kill -0 $!; do sleep 0.2; done
 }
 
 slices() { jq -n '[inputs | .total.delay.count + .lost.total] | add' "$1"; }
