@@ -170,7 +170,7 @@ TEST(a_reused_tid_is_another_row, GUEST_6_12)
 {
 	struct json_object *report = report_of(run(
 		"waitscope latency -j --per-thread --comm twin -- sh -c '"
-		"for i in 1 2; do echo 20000 >/proc/sys/kernel/ns_last_pid; load -n twin cycle 3; "
+		"for i in 1 2; do echo 20000 >/proc/sys/kernel/ns_last_pid; load -n twin cycle 3 0 50000; "
 		"[ $i = 2 ] || sleep 2; done'"));
 
 	assert_equal(length(report, "rows"), 2);
