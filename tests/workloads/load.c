@@ -4,9 +4,8 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "workload.h"
+#include "kinds.h"
 
-static long first, second, third;
 static bool stop_at_end;
 
 /* A stopped task keeps its counters in /proc, exact and at rest. */
@@ -148,11 +147,7 @@ static void exec_in_thread(void)
 	pthread_join(start_thread(exec_cycle, NULL), NULL);
 }
 
-static const struct {
-	const char *name;
-	void (*run)(void);
-	const char *help;
-} kinds[] = {
+static const struct kind kinds[] = {
 	{ "spin", spin, "MS [CPU [THREADS]]: each thread spins until MS have passed" },
 	{ "cycle", cycle, "N [SPIN_US [SLEEP_US]]: N times, uses that much CPU and sleeps" },
 	{ "pipe", pipe_pong, "N [CPU CPU]: two threads pass a byte to and fro N times" },
@@ -172,17 +167,6 @@ int main(int argc, char **argv)
 		else
 			stop_at_end = true;
 	}
-	first = argument(argc, argv, optind + 1, 1);
-	second = argument(argc, argv, optind + 2, -1);
-	third = argument(argc, argv, optind + 3, -1);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds) && optind < argc; i++) {
-		if (!strcmp(argv[optind], kinds[i].name)) {
-			kinds[i].run();
-			return 0;
-		}
-	}
-	fputs("usage: load [-n NAME] [-w: stop first] [-s: stop at the end] KIND ...\n", stderr);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		fprintf(stderr, "  %s %s\n", kinds[i].name, kinds[i].help);
-	return 2;
+	return run_kind(argc, argv, kinds, ARRAY_SIZE(kinds),
+			"load [-n NAME] [-w: stop first] [-s: stop at the end]");
 }

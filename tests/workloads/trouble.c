@@ -13,13 +13,12 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 
-#include "workload.h"
+#include "kinds.h"
 
 #define COSTLY_SOCKETS 12
 #define COSTLY_STEPS 200
 #define PACKETS_AT_ONCE 64
 
-static long first, second, third;
 static pthread_barrier_t barrier;
 
 static void become_real_time(void)
@@ -194,11 +193,7 @@ static void yield(void)
 		pthread_join(threads[i], NULL);
 }
 
-static const struct {
-	const char *name;
-	void (*run)(void);
-	const char *help;
-} kinds[] = {
+static const struct kind kinds[] = {
 	{ "burst", burst, "THREADS MS N: N times, all use that much CPU at once, then rest" },
 	{ "hop", hop, "N CPU OTHER: real-time; N times, holds CPU for 20 ms and moves to OTHER" },
 	{ "call", long_call, "MS CPU: real-time; holds CPU in one getrandom() for that long" },
@@ -213,17 +208,5 @@ int main(int argc, char **argv)
 {
 	while (getopt(argc, argv, "+n:") == 'n')
 		prctl(PR_SET_NAME, optarg);
-	first = argument(argc, argv, optind + 1, 1);
-	second = argument(argc, argv, optind + 2, -1);
-	third = argument(argc, argv, optind + 3, -1);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds) && optind < argc; i++) {
-		if (!strcmp(argv[optind], kinds[i].name)) {
-			kinds[i].run();
-			return 0;
-		}
-	}
-	fputs("usage: trouble [-n NAME] KIND ...\n", stderr);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		fprintf(stderr, "  %s %s\n", kinds[i].name, kinds[i].help);
-	return 2;
+	return run_kind(argc, argv, kinds, ARRAY_SIZE(kinds), "trouble [-n NAME]");
 }
