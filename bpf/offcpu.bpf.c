@@ -1,30 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Time off the CPU, tallied in the kernel by thread, stack, state and waker. */
-#include "events.h"
 #include "offcpu.h"
-#include "offcpu_fields.h"
+#include "sleep_state.bpf.h"
 #include "stack_cache.bpf.h"
 
 #define NR_SITE_PAGES 4
 #define SITES_PER_PAGE 1024 /* a per-CPU value holds at most 32 KB */
 
-INLINE enum off_state sleep_state(const struct task_struct *p)
+INLINE enum off_state off_state(const struct task_struct *p)
 {
-	const struct task_struct___offcpu *task = (const void *)p;
-	u32 state = p->__state;
-
-	if (state & TASK_INTERRUPTIBLE)
-		return OFF_SLEEPING;
-	if (state & (TASK_NOLOAD | TASK_PARKED_BIT))
+	switch (sleep_state(p)) {
+	case LEFT_BLOCKED:
+		return OFF_BLOCKED;
+	case LEFT_IOWAIT:
+		return OFF_IO;
+	case LEFT_IDLE:
+	case LEFT_PARKED:
 		return OFF_IDLE;
-	if (!(state & TASK_UNINTERRUPTIBLE))
-		return state && state != TASK_WAKING_BIT ? OFF_STOPPED : OFF_SLEEPING;
-	return BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait) ? OFF_IO : OFF_BLOCKED;
+	case LEFT_STOPPED:
+	case LEFT_TRACED:
+		return OFF_STOPPED;
+	default:
+		return OFF_SLEEPING;
+	}
 }
 
 INLINE void adopted(struct offcpu_thread *t, const struct task_struct *p)
 {
-	t->site = (struct block_site){ .state = sleep_state(p) };
+	t->site = (struct block_site){ .state = off_state(p) };
 }
 
 static void find_stack(struct offcpu_thread *t, struct task_struct *p);
@@ -119,7 +122,7 @@ INLINE void switch_out(void *ctx, struct offcpu_thread *t, const struct task_str
 		thread_exited(&t->thread, prev);
 		return;
 	}
-	t->site.state = runnable ? OFF_PREEMPTED : sleep_state(prev);
+	t->site.state = runnable ? OFF_PREEMPTED : off_state(prev);
 	if (offcpu_config.wakers && runnable)
 		t->site = (struct block_site){ .state = OFF_PREEMPTED };
 	if (state_is_wanted(&offcpu_config, t->site.state))

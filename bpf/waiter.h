@@ -6,6 +6,7 @@
 #pragma once
 
 #include "blame.h"
+#include "events.h"
 
 struct why_config {
 	u32 nr_cpus;
@@ -199,6 +200,13 @@ INLINE void waiter_queue(struct waiter *w, u64 now, u32 cpu, u64 throttle)
 	w->open.part = PART_QUEUED;
 	w->wait.leader.ns = 0;
 	w->wait.throttled_ns = 0;
+}
+
+INLINE enum part sleep_part(enum left_state state)
+{
+	if (state == LEFT_IOWAIT)
+		return PART_IO;
+	return state == LEFT_BLOCKED ? PART_BLOCKED : PART_SLEEPING;
 }
 
 INLINE void waiter_sleep(struct waiter *w, enum part part, bool memory_stall)

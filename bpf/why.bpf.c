@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Where each thread's time goes, and who has the CPU while it waits. */
 #include "runqueue.bpf.h"
+#include "sleep_state.bpf.h"
 
 static void waiter_adopted(struct waiter *w, const struct task_struct *p);
 static void waiter_born(struct waiter *w, const struct task_struct *p);
@@ -29,20 +30,11 @@ struct {
 INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 {
 	const struct task_struct___why_bits *bits = (const void *)p;
-	enum part part = PART_SLEEPING;
-	bool memory_stall = false;
+	enum part part = sleep_part(sleep_state(p));
 
-	/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): libbpf's macro covers all sizes */
-	/* Idle kernel threads sleep uninterruptibly, but with TASK_NOLOAD. */
-	if (rarely((p->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)) {
-		part = PART_BLOCKED;
-		memory_stall = bpf_core_field_exists(bits->in_memstall) &&
-			       BPF_CORE_READ_BITFIELD(bits, in_memstall);
-	}
-	if (rarely(BPF_CORE_READ_BITFIELD(bits, in_iowait)))
-		part = PART_IO;
-	/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
-	waiter_sleep(w, part, memory_stall);
+	waiter_sleep(w, part,
+		     part != PART_SLEEPING && bpf_core_field_exists(bits->in_memstall) &&
+			     BPF_CORE_READ_BITFIELD_PROBED(bits, in_memstall));
 	if (bpf_core_field_exists(more_of(p)->sched_info))
 		w->run_delay_ns = more_of(p)->sched_info.run_delay;
 }

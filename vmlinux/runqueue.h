@@ -64,7 +64,6 @@ struct task_struct___why {
 };
 
 struct task_struct___why_bits {
-	unsigned int in_iowait : 1;
 	unsigned int in_memstall : 1; /* CONFIG_PSI */
 };
 

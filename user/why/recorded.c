@@ -65,13 +65,6 @@ static struct why_tally *tally_of(struct recorded_why *recorded, struct task *ta
 	return *held;
 }
 
-static enum part sleep_part(enum left_state state)
-{
-	return state == LEFT_IOWAIT    ? PART_IO
-	       : state == LEFT_BLOCKED ? PART_BLOCKED
-				       : PART_SLEEPING;
-}
-
 /* A task that is new to us has been doing @part since it became a target. */
 static struct waiter *waiter_of(struct recorded_why *recorded, struct task *task, enum part part)
 {
