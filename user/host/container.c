@@ -101,6 +101,11 @@ bool container_matches(const char *name, const char *id, const char *wanted)
 	return match_of(name, id, wanted) != MATCH_NONE;
 }
 
+bool container_is_or_is_in(const char *name, const char *full_name)
+{
+	return match_of(name, NULL, full_name) >= MATCH_POD;
+}
+
 struct candidate {
 	char *name;
 	char *path;

@@ -35,6 +35,9 @@ void container_release(struct container *container);
 /* Whether a user who says @wanted may mean this container, whose @name is NULL if it is none. */
 bool container_matches(const char *name, const char *id, const char *wanted);
 
+/* Whether @full_name is that of the container @name, which may be NULL, or of its pod. */
+bool container_is_or_is_in(const char *name, const char *full_name);
+
 /*
  * Appends to @paths the cgroups of the container or pod that @wanted names. Returns -1 after an
  * error message if there is none, or more than one.
