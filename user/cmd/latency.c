@@ -101,9 +101,9 @@ static struct latency_config config_for(u32 hists)
 static int open_program(struct tracer *tracer)
 {
 	struct latency *latency = tracer->context;
-	struct latency_bpf *skeleton = latency_bpf__open();
+	struct latency_bpf *skeleton = TRACER_OPEN(tracer, latency_bpf);
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	skeleton->rodata->latency_config = latency->config;
 	tracer->tally_size = latency_tally_size(&latency->config);

@@ -99,9 +99,9 @@ static const struct argp argp = {
 static int open_program(struct tracer *tracer)
 {
 	struct offcpu *offcpu = tracer->context;
-	struct offcpu_bpf *skeleton = offcpu_bpf__open();
+	struct offcpu_bpf *skeleton = TRACER_OPEN(tracer, offcpu_bpf);
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	skeleton->rodata->offcpu_config = offcpu->rows.config;
 	bpf_program__set_autoload(skeleton->progs.on_waker, offcpu->rows.config.wakers);

@@ -44,16 +44,15 @@ static void choose_programs(struct events_bpf *skeleton, const struct tracer *tr
 	bpf_program__set_autoload(skeleton->progs.life_exec, !slow);
 	bpf_program__set_autoload(skeleton->progs.life_exit, !slow);
 	bpf_program__set_autoload(skeleton->progs.life_attach, tracer->config.target.nr_cgroups);
-	bpf_program__set_autoattach(skeleton->progs.roll_call, false);
 }
 
 static int open_program(struct tracer *tracer)
 {
 	struct live *live = tracer->context;
 	const struct stream *stream = live->stream;
-	struct events_bpf *skeleton = events_bpf__open();
+	struct events_bpf *skeleton = TRACER_OPEN(tracer, events_bpf);
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	skeleton->rodata->events_config =
 		(struct events_config){ stream->slower_ns, stream->wants_stacks,

@@ -5,26 +5,25 @@
  * number at once. A kprobe works where neither does.
  */
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <unistd.h>
 
 #include "func/probes.h"
 #include "trace/features.h"
+#include "trace/kernel_types.h"
 
 #define MAX_FENTRY_SITES 16 /* where there is kprobe.multi */
 #define MANY_SITES 100
 #define RETURN_SLOTS 16384
 
-struct kernel_types {
+struct function_types {
 	const struct symtab *symbols;
-	struct btf *vmlinux;
 	const char *module_name;
 	struct btf *module;
 	int module_fd; /* valid with @module */
 };
 
-static void close_module(struct kernel_types *types)
+static void close_module(struct function_types *types)
 {
 	if (types->module)
 		close(types->module_fd);
@@ -32,7 +31,7 @@ static void close_module(struct kernel_types *types)
 	types->module = NULL;
 }
 
-static void open_module(struct kernel_types *types, const char *module)
+static void open_module(struct function_types *types, const char *module)
 {
 	close_module(types);
 	types->module_name = module;
@@ -46,7 +45,7 @@ static void open_module(struct kernel_types *types, const char *module)
 			continue;
 		if (!bpf_obj_get_info_by_fd(types->module_fd, &info, &size) && info.kernel_btf &&
 		    !strcmp(name, module))
-			types->module = btf__load_from_kernel_by_id_split(id, types->vmlinux);
+			types->module = btf__load_from_kernel_by_id_split(id, kernel_types());
 		if (!types->module)
 			close(types->module_fd);
 	}
@@ -74,7 +73,7 @@ static int find_by_alias(const struct symtab *symbols, const struct btf *btf, u6
 	return id;
 }
 
-static int find_btf_id(struct kernel_types *types, const struct site *site)
+static int find_btf_id(struct function_types *types, const struct site *site)
 {
 	const struct btf *btf;
 	int id;
@@ -82,11 +81,9 @@ static int find_btf_id(struct kernel_types *types, const struct site *site)
 	/* BTF goes by name, and would lead to any one of the functions that have it. */
 	if (site->ambiguous)
 		return -ENOTUNIQ;
-	if (!types->vmlinux)
-		types->vmlinux = btf__load_vmlinux_btf();
-	if (types->vmlinux && site->module && site->module != types->module_name)
+	if (site->module && site->module != types->module_name)
 		open_module(types, site->module);
-	btf = site->module ? types->module : types->vmlinux;
+	btf = site->module ? types->module : kernel_types();
 	if (!btf)
 		return -ENOENT;
 	id = btf__find_by_name_kind(btf, site->symbol, BTF_KIND_FUNC);
@@ -103,7 +100,8 @@ static int link_trampoline(struct probes *probes, struct program_copy copy, bool
 	return probes_keep(probes, program < 0 ? program : bpf_raw_tracepoint_open(NULL, program));
 }
 
-static int attach_fentry(struct probes *probes, struct kernel_types *types, const struct site *site)
+static int attach_fentry(struct probes *probes, struct function_types *types,
+			 const struct site *site)
 {
 	struct program_copy copy = { .type = BPF_PROG_TYPE_TRACING,
 				     .function = site->function->number,
@@ -244,7 +242,7 @@ static void attach_pending(struct probes *probes, struct functions *functions,
 {
 	size_t count;
 	AUTO_FREE struct site **sites = pending(functions, &count);
-	struct kernel_types types = { &functions->kernel };
+	struct function_types types = { &functions->kernel };
 
 	if (mechanism == BY_KPROBE_MULTI) {
 		if (count && kernel_has_multi(probes))
@@ -265,7 +263,6 @@ static void attach_pending(struct probes *probes, struct functions *functions,
 		settle(sites[i], mechanism, error);
 	}
 	close_module(&types);
-	btf__free(types.vmlinux);
 }
 
 int probes_attach_kernel(struct probes *probes, struct functions *functions, enum mechanism forced)

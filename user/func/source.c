@@ -3,7 +3,6 @@
 #include "func/source.h"
 
 #include <bpf/bpf.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -135,8 +134,8 @@ static int open_program(struct tracer *tracer)
 	    check_sites(source, false))
 		return -1;
 	source->probes.programs = programs_new();
-	skeleton = func_bpf__open();
-	if (TRACER_ADOPT(tracer, skeleton))
+	skeleton = TRACER_OPEN(tracer, func_bpf);
+	if (!skeleton)
 		return -1;
 	source->config = skeleton->rodata->func_config = config_for(source, tracer);
 	size_tables(source, skeleton);
@@ -223,7 +222,6 @@ static int attach(struct tracer *tracer)
 			site->mechanism == BY_KPROBE ||
 			(site->mechanism == BY_KPROBE_MULTI && !kernel_is_at_least(6, 14));
 	}
-	malloc_trim(0);
 	return check_sites(source, true);
 }
 

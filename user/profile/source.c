@@ -20,10 +20,10 @@ static const struct loss_kind lost_overrun = {
 
 static int open_program(struct tracer *tracer)
 {
-	struct profile_bpf *skeleton = profile_bpf__open();
+	struct profile_bpf *skeleton = TRACER_OPEN(tracer, profile_bpf);
 	u64 changes = LEAST_CHANGES;
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	while (changes < tracer->run->options->max_threads)
 		changes *= 2;

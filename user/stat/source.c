@@ -56,11 +56,11 @@ static int open_program(struct tracer *tracer)
 {
 	struct stat_source *source = tracer->context;
 	enum grouping grouping = tracer->run->options->grouping;
-	struct stat_bpf *skeleton = stat_bpf__open();
+	struct stat_bpf *skeleton = TRACER_OPEN(tracer, stat_bpf);
 	struct cpu_set cpus;
 	size_t size;
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	source->config = config_for(tracer, source->list);
 	source->hides_zero_rows = grouping == GROUP_THREAD && !tracer->config.target.any;

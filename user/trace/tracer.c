@@ -3,7 +3,6 @@
 #include "trace/tracer.h"
 
 #include <errno.h>
-#include <malloc.h>
 
 #include "trace/collect.h"
 #include "trace/features.h"
@@ -21,14 +20,13 @@ static void target_exited(struct source *source, struct run *run, u32 id)
 	tables_set_target_id(tracer->tables, id, targets_id_flags(&run->targets, id));
 }
 
-int tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
-		 struct tracer_config *rodata, struct tracer_control *control)
+void tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
+		  struct tracer_config *rodata, struct tracer_control *control)
 {
 	tracer->skeleton = opened;
 	tracer->object = object;
 	tracer->rodata = rodata;
 	tracer->control = control;
-	return 0;
 }
 
 /* Each hook costs time to load and attach, so a run gets only those that it needs. */
@@ -38,7 +36,6 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(program(tracer, "on_cgroup_attach"),
 				  tracer->config.target.nr_cgroups || tracer->watches_moves);
 	bpf_program__set_autoload(program(tracer, "on_cgroup_mkdir"), tracer->watches_new_cgroups);
-	bpf_program__set_autoattach(program(tracer, "census"), false);
 }
 
 static int open_program(struct tracer *tracer, struct run *run)
@@ -76,15 +73,13 @@ static int open_program(struct tracer *tracer, struct run *run)
 static char *load_and_attach(struct tracer *tracer)
 {
 	const struct targets *targets = &tracer->run->targets;
-	int error = bpf_object__load_skeleton(tracer->object) ?: tables_map(tracer->tables);
+	int error = kernel_types_load(tracer->object) ?: tables_map(tracer->tables);
 
 	for (size_t i = 0; i < targets->nr_ids && !error; i++)
 		error = tables_set_target_id(tracer->tables, targets->ids[i].id,
 					     targets_id_flags(targets, targets->ids[i].id));
 	if (error)
 		return bpf_failure("load", error);
-	/* libbpf has just freed its copy of the kernel's BTF. */
-	malloc_trim(0);
 	tracer->command = program(tracer, "command");
 	error = bpf_object__attach_skeleton(tracer->object);
 	if (error)
@@ -118,6 +113,7 @@ static int start(struct source *source, struct run *run)
 		watch_containers(run);
 	if (tracer->ops->attach && tracer->ops->attach(tracer))
 		return -1;
+	kernel_types_release();
 	run_watch(run, ring_buffer__epoll_fd(tracer->notices), collect_when_asked, tracer);
 	run->machine.catch_up = collect_notices;
 	run->machine.catch_up_context = tracer;
@@ -139,6 +135,7 @@ static void stop(struct source *source)
 	if (tracer->object)
 		bpf_object__destroy_skeleton(tracer->object);
 	free(tracer->skeleton);
+	kernel_types_release();
 }
 
 void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context)

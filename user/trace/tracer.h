@@ -2,8 +2,7 @@
 /* The source for every program built on bpf/tracer.bpf.h: it loads it, and collects its figures. */
 #pragma once
 
-#include <bpf/libbpf.h>
-
+#include "trace/kernel_types.h"
 #include "trace/runner.h"
 
 struct tracer;
@@ -11,7 +10,7 @@ struct tracer;
 /* What a tool says about its program. Only @open is required. */
 struct tracer_ops {
 	/*
-	 * Opens the skeleton, applies the tool's settings, and hands it over with TRACER_ADOPT().
+	 * Opens the skeleton with TRACER_OPEN(), and applies the tool's settings.
 	 * The tracer's config has been filled in by then, and the tool may change it.
 	 */
 	int (*open)(struct tracer *tracer);
@@ -76,14 +75,22 @@ extern const struct loss_kind lost_recursion;
 
 void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context);
 
-/* @opened is what NAME_bpf__open() returned. Is -1, after a message, if that is NULL. */
-#define TRACER_ADOPT(tracer, opened)                                                            \
-	((opened) ? tracer_adopt(tracer, opened, (opened)->skeleton, &(opened)->rodata->config, \
-				 &(opened)->bss->control)                                       \
-		  : fail("cannot open the BPF object: %m"))
+/* Opens the skeleton of that type, which becomes the tracer's. Is NULL after an error message. */
+#define TRACER_OPEN(tracer, type)                                                                  \
+	({                                                                                         \
+		const struct bpf_object_open_opts *options_ = kernel_types_open_options();         \
+		struct type *opened_ = options_ ? type##__open_opts(options_) : NULL;              \
+                                                                                                   \
+		if (opened_)                                                                       \
+			tracer_adopt(tracer, opened_, opened_->skeleton, &opened_->rodata->config, \
+				     &opened_->bss->control);                                      \
+		else                                                                               \
+			say("cannot open the BPF object: %m");                                     \
+		opened_;                                                                           \
+	})
 
-int tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
-		 struct tracer_config *rodata, struct tracer_control *control);
+void tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
+		  struct tracer_config *rodata, struct tracer_control *control);
 
 /* The time on the programs' clock, as of the last start, drain or snapshot. */
 static inline u64 tracer_now(const struct tracer *tracer)

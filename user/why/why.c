@@ -50,9 +50,9 @@ static struct findings *current_findings(struct why *why)
 static int open_program(struct tracer *tracer)
 {
 	struct why *why = tracer->context;
-	struct why_bpf *skeleton = why_bpf__open();
+	struct why_bpf *skeleton = TRACER_OPEN(tracer, why_bpf);
 
-	if (TRACER_ADOPT(tracer, skeleton))
+	if (!skeleton)
 		return -1;
 	skeleton->rodata->why_config =
 		(struct why_config){ tracer->nr_cpus, why->findings.kinship, why->samples_stacks };
