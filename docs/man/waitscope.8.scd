@@ -123,7 +123,7 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 ## How long
 
 *-d*, *--duration* _TIME_
-	Stop after _TIME_. A bare number is seconds.
+	Stop after _TIME_, at least 1ms. A bare number is seconds.
 
 *-I*, *--interval* _TIME_
 	Report every _TIME_. A bare number is milliseconds. Intervals follow each
@@ -162,6 +162,11 @@ apart, because the tables were full for a moment.
 Reports go to standard output, and messages to standard error. With JSON or CSV
 on standard output, a workload's output goes to standard error. Colour is used
 only on a terminal, and not if *NO_COLOR* is set.
+
+While a pipe is full, tracing goes on and intervals stretch. Up to 4 MB of output
+waits in memory; beyond that, a command that prints events counts those that it
+loses. At the end waitscope waits for the reader. After a signal other than a
+first Ctrl-C, it fails once the reader has taken nothing for 3 seconds.
 
 *-j*, *--json*
 	One JSON object for each report or interval, on one line. Times are whole

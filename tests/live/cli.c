@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* What all tools share: errors, exit statuses, signals, and the three outputs. */
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "latency.h"
@@ -21,11 +23,15 @@ TEST(bad_input_is_named, HOST)
 		{ "latency -C 3-1", 2, "\"3-1\"" },
 		{ "latency -d 5x", 2, "\"5x\"" },
 		{ "latency -d -1", 2, "\"-1\"" },
+		{ "latency -d 0.0000001", 2, "the least is 1ms" },
 		{ "latency -I 0", 2, "\"0\"" },
+		{ "latency -I 0.5", 2, "the least is 1ms" },
 		{ "latency -s size", 2, "\"size\" is not one of runtime, total" },
 		{ "latency --hist sleep", 2, "\"sleep\"" },
 		{ "latency -p", 2, "--per-thread" },
 		{ "latency -s max -p", 2, "--per-thread" },
+		{ "latency --top 3 -jp", 2, "requires an argument" },
+		{ "latency --sort max -p", 2, "--per-thread" },
 		{ "latency 1 10", 2, "-I 1s -d 10" },
 		{ "latency -j -x,", 2, "exclude" },
 		{ "latency --per-thread -A", 2, "exclude" },
@@ -107,6 +113,64 @@ TEST(a_closed_pipe_ends_the_trace_quietly, HOST)
 
 		assert_contains(job->err, "Ctrl-C ends it\nstatus 0");
 	}
+}
+
+/* A full pipe, whose reading end the test holds. */
+static int full_pipe(const char *path)
+{
+	static const char page[4096];
+	int fd = mkfifo(path, 0600) ? -1 : open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+	assert_at_least(fd, 0);
+	while (write(fd, page, sizeof(page)) > 0)
+		;
+	return fd;
+}
+
+TEST(a_signal_ends_the_run_though_the_pipe_is_full, HOST)
+{
+	static const char *const commands[] = { "latency -I 1ms", "latency -j", "script" };
+	struct job *jobs[ARRAY_SIZE(commands)];
+	int fd = full_pipe("pipe");
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		jobs[i] = job_await(
+			job_start("waitscope %s -- load crowd 1 100000 >pipe", commands[i]),
+			"crowd is up");
+		kill(jobs[i]->pid, SIGTERM);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		assert_contains(expect_status(job_wait(jobs[i]), 125)->err, "output is cut short");
+		assert_int_not_equal(kill(-jobs[i]->pid, 0), 0);
+	}
+	close(fd);
+}
+
+TEST(a_slow_reader_loses_nothing, HOST)
+{
+	int fd = full_pipe("pipe");
+	struct job *job = job_start("waitscope latency -j -I 1ms --per-thread -- "
+				    "load storm 10000 >pipe"),
+		   *reader;
+	long double slices = 0;
+
+	/* The storm, more than the tables hold, is over before the first byte is read. */
+	job_await(job, "involuntary");
+	reader = job_start("tr -d '\\0' <pipe");
+	expect_status(job_wait(job), 0);
+	close(fd);
+	for_each_json(report, reports_in(job_wait(reader)->out), "") {
+		assert_null(find_row(report, "name", "(other)"));
+		slices += number(report, "total/delay/count") + number(report, "lost/total");
+	}
+	assert_at_least(slices, 10000);
+}
+
+TEST(a_final_p_may_be_the_workloads_or_a_value, HOST)
+{
+	assert_string_equal(run_ok("waitscope latency -o report echo a -p")->out, "a -p");
+	run_ok("waitscope latency -d 1ms -o -p");
+	assert_contains(file_text("-p"), "Scheduling delay");
 }
 
 TEST(a_duration_of_whole_intervals_has_no_sliver, HOST)

@@ -251,7 +251,7 @@ static const struct tracer_ops ops = {
 static void prepare_to_print(struct live *live, int own_policy)
 {
 	struct stream_state *state = live->stream->state;
-	int fd = fileno(live->stream->run->options->output.file);
+	int fd = live->stream->run->options->output.fd;
 	struct stat output;
 
 	live->to_terminal = isatty(fd);

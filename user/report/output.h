@@ -16,6 +16,7 @@ enum format {
 
 struct output {
 	FILE *file;
+	int fd; /* behind @file, which may have none of its own: to ask what it is */
 	enum format format;
 	const char *separator; /* of CSV */
 	size_t top;	       /* rows; 0 leaves it to the format */

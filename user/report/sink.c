@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,13 @@ static int cannot_write(struct sink *sink)
 	if (sink->reader_left || sink->failed)
 		return -1;
 	sink->failed = true;
-	return fail("cannot write to %s: %m", sink->path ?: "standard output");
+	if (errno != ETIME)
+		return fail("cannot write to %s: %m", sink->path ?: "standard output");
+	/* Standard error may be the same pipe. */
+	if (poll(&(struct pollfd){ STDERR_FILENO, POLLOUT }, 1, 0) > 0)
+		say("the output is cut short: after the signal, its reader took nothing for %d s",
+		    SPOOL_PATIENCE_S);
+	return -1;
 }
 
 int sink_open(struct sink *sink, struct output *output, const char *path)
@@ -32,14 +39,24 @@ int sink_open(struct sink *sink, struct output *output, const char *path)
 		if (!output->file)
 			return cannot_write(sink);
 	}
-	output->colour = isatty(fileno(output->file)) && !(no_colour && *no_colour) &&
+	sink->direct = output->file;
+	output->fd = fileno(output->file);
+	output->colour = isatty(output->fd) && !(no_colour && *no_colour) &&
 			 strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 	return 0;
 }
 
+void sink_spool(struct sink *sink, struct event_base *events, int signal_fd)
+{
+	struct stat file;
+
+	if (!fstat(sink->output->fd, &file) && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+		sink->spool = spool_open(&sink->output->file, events, signal_fd);
+}
+
 int sink_claim(struct sink *sink)
 {
-	int fd = fileno(sink->output->file);
+	int fd = sink->output->fd;
 	struct stat file;
 
 	if (sink->claimed)
@@ -62,8 +79,11 @@ int sink_close(struct sink *sink)
 	if (!sink->output || !sink->output->file)
 		return sink->failed ? -1 : 0;
 	sink_flush(sink);
-	if (sink->path && fclose(sink->output->file))
+	if (sink->spool && fclose(sink->output->file))
 		cannot_write(sink);
+	if (sink->path && fclose(sink->direct))
+		cannot_write(sink);
+	sink->spool = NULL;
 	sink->output->file = NULL;
 	if (sink->path && sink->created && !sink->claimed)
 		unlink(sink->path);

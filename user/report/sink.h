@@ -3,10 +3,13 @@
 #pragma once
 
 #include "report/output.h"
+#include "report/spool.h"
 
 struct sink {
 	struct output *output;
 	const char *path; /* NULL for standard output */
+	FILE *direct;	  /* the output's file, unless it has a spool */
+	struct spool *spool;
 	bool created;
 	bool claimed;
 	bool reader_left; /* a closed pipe, which is no failure */
@@ -15,6 +18,9 @@ struct sink {
 
 /* These return -1 after an error message. @path may be NULL or "-". */
 int sink_open(struct sink *sink, struct output *output, const char *path);
+
+/* If it is a pipe or a socket, keeps it from blocking @events until it is closed. */
+void sink_spool(struct sink *sink, struct event_base *events, int signal_fd);
 
 /* Empties the file, now that there will be something to put in it. */
 int sink_claim(struct sink *sink);

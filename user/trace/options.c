@@ -56,37 +56,14 @@ static void check_who(const struct options *options)
 			    MAX_TARGET_CGROUPS);
 }
 
-static _Noreturn void refuse_bare_p(void)
-{
-	usage_error(
-		"-p takes process ids; for a row per thread, as with perf's -p, use --per-thread");
-}
-
-/* A final -p would get getopt's own message. After "--" or a word of no option, it is not ours. */
-static void check_final_p(const struct argp_state *state)
-{
-	char *const *argv = state->argv;
-
-	for (int at = 1; at < state->argc; at++) {
-		if (!strcmp(argv[at], "--") ||
-		    (argv[at][0] != '-' &&
-		     (argv[at - 1][0] != '-' || !strchr("CcdIiostx", argv[at - 1][1]) ||
-		      argv[at - 1][2])))
-			return;
-	}
-	if (!strcmp(argv[state->argc - 1], "-p"))
-		refuse_bare_p();
-}
-
 static error_t parse_who(int key, char *argument, struct argp_state *state)
 {
 	switch (key) {
-	case ARGP_KEY_INIT:
-		check_final_p(state);
-		return 0;
 	case 'p':
 		if (argument[0] == '-' && !isdigit(argument[1]))
-			refuse_bare_p();
+			usage_error(
+				"-p takes process ids; for a row per thread, as with perf's -p, "
+				"use --per-thread");
 		option_ids("--pid", argument, &parsed->pids);
 		return 0;
 	case 't':
@@ -146,14 +123,14 @@ const struct argp who_argp = {
 
 static error_t parse_time_option(int key, char *argument, struct argp_state *state)
 {
-	if (key == 'd')
-		parsed->duration_ns = option_time("--duration", argument, NSEC_PER_SEC);
-	else if (key == 'I')
-		parsed->interval_ns = option_time("--interval", argument, NSEC_PER_MSEC);
-	else
+	const char *option = key == 'd' ? "--duration" : "--interval";
+	u64 *ns = key == 'd' ? &parsed->duration_ns : &parsed->interval_ns;
+
+	if (key != 'd' && key != 'I')
 		return ARGP_ERR_UNKNOWN;
-	if (parsed->interval_ns && parsed->interval_ns < NSEC_PER_MSEC)
-		usage_error("--interval: \"%s\" is too short: the least is 1ms", argument);
+	*ns = option_time(option, argument, key == 'd' ? NSEC_PER_SEC : NSEC_PER_MSEC);
+	if (*ns < NSEC_PER_MSEC)
+		usage_error("%s: \"%s\" is too short: the least is 1ms", option, argument);
 	return 0;
 }
 
@@ -381,6 +358,8 @@ void options_parse(const struct argp *argp, int argc, char **argv, void *input,
 {
 	struct argp_child children[32] = { { &general_argp } };
 	struct argp whole = *argp;
+	bool ends_in_p = !strcmp(argv[argc - 1], "-p");
+	bool own_format = !getenv("ARGP_HELP_FMT");
 
 	for (size_t i = 0; argp->children && argp->children[i].argp; i++)
 		children[i + 1] = argp->children[i];
@@ -388,10 +367,14 @@ void options_parse(const struct argp *argp, int argc, char **argv, void *input,
 	parsed = options;
 	argp_err_exit_status = EXIT_USAGE;
 	setenv("ARGP_HELP_FMT", "rmargin=100,opt-doc-col=30,no-dup-args-note", false);
-	if (argp_parse(&whole, argc, argv, ARGP_IN_ORDER, NULL, input))
+	/* If a final -p is ours, it takes this and gets our message, not getopt's. */
+	argv[argc] = ends_in_p ? "--" : NULL;
+	if (argp_parse(&whole, argc + ends_in_p, argv, ARGP_IN_ORDER, NULL, input))
 		exit(EXIT_USAGE);
+	argv[argc] = NULL;
 	/* The workload inherits our environment. */
-	unsetenv("ARGP_HELP_FMT");
+	if (own_format)
+		unsetenv("ARGP_HELP_FMT");
 	options->output.intervals = options->interval_ns;
 }
 

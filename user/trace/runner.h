@@ -70,7 +70,7 @@ struct run {
 	u64 began_ns;
 	u64 rest_until_ns;
 	int signal_fd;
-	int end_signal; /* for the workload, if it is still running at the end */
+	struct caught_signal ending; /* all zeroes unless one ended the run */
 	bool ended;
 	bool failed;
 };

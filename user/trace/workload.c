@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <poll.h>
 #include <pwd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,6 +12,7 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+#define PATIENCE_MS 1000
 
 static const struct passwd *find_user(const char *name)
 {
@@ -112,11 +114,32 @@ bool workload_reap(struct workload *workload, bool wait)
 	return !workload->pid;
 }
 
-void workload_cancel(struct workload *workload)
+void workload_stop(struct workload *workload, struct caught_signal ending)
 {
-	if (!workload->pid || workload->socket < 0)
+	if (workload_reap(workload, false))
 		return;
-	hang_up(workload);
-	kill(workload->pid, SIGKILL);
-	workload_reap(workload, true);
+	if (workload->socket >= 0) {
+		hang_up(workload);
+		kill(workload->pid, SIGKILL);
+	} else if (!ending.from_keyboard) {
+		kill(workload->pid, ending.number == SIGINT ? SIGINT : SIGTERM);
+	}
+}
+
+void workload_await(struct workload *workload, int signal_fd)
+{
+	int timeout = PATIENCE_MS;
+
+	while (!workload_reap(workload, false)) {
+		struct caught_signal caught;
+
+		if (!poll(&(struct pollfd){ signal_fd, POLLIN }, 1, timeout)) {
+			say("waiting for \"%s\" (pid %d) to exit; Ctrl-C kills it", workload->name,
+			    workload->pid);
+			timeout = -1;
+		} else if (signals_next(signal_fd, &caught) && timeout < 0 &&
+			   (caught.number == SIGINT || caught.number == SIGTERM)) {
+			kill(workload->pid, SIGKILL);
+		}
+	}
 }

@@ -2,9 +2,8 @@
 /* The `-- COMMAND`: forked early and held back, so that tracing is on when it calls exec. */
 #pragma once
 
-#include <signal.h>
-
 #include "trace/options.h"
+#include "util/signals.h"
 
 #define EXIT_OUR_FAILURE 125
 
@@ -25,5 +24,8 @@ int workload_release(struct workload *workload);
 /* Returns whether it has exited. */
 bool workload_reap(struct workload *workload, bool wait);
 
-/* Ends a child that was never released. */
-void workload_cancel(struct workload *workload);
+/* Asks it to exit, as suits the signal, if any, that ended the trace. */
+void workload_stop(struct workload *workload, struct caught_signal ending);
+
+/* Reaps it. It may need time to save its work, so only a further signal kills it. */
+void workload_await(struct workload *workload, int signal_fd);
