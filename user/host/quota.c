@@ -2,7 +2,11 @@
 /* CPU quotas, from cpu.stat and cpu.max or their v1 counterparts. */
 #include "host/quota.h"
 
+#include "report/report.h"
 #include "util/file.h"
+#include "util/text.h"
+
+#define MAX_NOTES 3
 
 struct watched {
 	u64 id;
@@ -17,6 +21,13 @@ struct removed {
 	struct quota quota;
 };
 
+/* What a recording has said of a cgroup since the last collection. */
+struct recorded {
+	struct quota quota;
+	UT_hash_handle hh;
+	char path[];
+};
+
 struct marked {
 	UT_hash_handle hh;
 	char path[];
@@ -29,7 +40,9 @@ struct quota_watch {
 	struct marked *marks;
 	struct removed *removed;
 	size_t nr_removed;
+	struct recorded *recorded;
 	u64 last_marked;
+	bool wants_all;
 	void (*report)(void *context, const char *path, const struct quota *quota);
 	void *context;
 };
@@ -88,7 +101,7 @@ static bool throttled_targets(const struct quota_watch *watch, u64 id, const cha
 		quota->throttled_ns -= before->counts.throttled_ns;
 	}
 	HASH_FIND_STR(watch->marks, path, mark);
-	return mark && quota->throttled_periods;
+	return watch->wants_all ? quota->periods : mark && quota->throttled_periods;
 }
 
 static void visit_cgroup(void *context, u64 id, const char *path)
@@ -113,9 +126,32 @@ static void visit_cgroup(void *context, u64 id, const char *path)
 
 void quota_watch_removed(struct quota_watch *watch, const struct cgroup_notice *notice)
 {
-	if (notice->quota.throttled_periods)
+	if (notice->quota.periods)
 		*array_push(watch->removed, watch->nr_removed) =
 			(struct removed){ notice->id, xstrdup(notice->path), notice->quota };
+}
+
+size_t quota_watch_add(struct quota_watch *watch, const char *path, const struct quota *quota)
+{
+	struct recorded *sum;
+
+	HASH_FIND_STR(watch->recorded, path, sum);
+	if (!sum) {
+		sum = xcalloc(1, sizeof(*sum) + strlen(path) + 1);
+		memcpy(sum->path, path, strlen(path) + 1);
+		HASH_ADD_STR(watch->recorded, path, sum);
+	}
+	sum->quota.limit_ns = quota->limit_ns;
+	sum->quota.period_ns = quota->period_ns;
+	sum->quota.periods += quota->periods;
+	sum->quota.throttled_periods += quota->throttled_periods;
+	sum->quota.throttled_ns += quota->throttled_ns;
+	return HASH_COUNT(watch->recorded);
+}
+
+void quota_watch_all(struct quota_watch *watch)
+{
+	watch->wants_all = true;
 }
 
 static void forget_removed(struct quota_watch *watch)
@@ -133,7 +169,13 @@ void quota_watch_collect(struct quota_watch *watch,
 	watch->context = context;
 	watch->previous = watch->throttled;
 	watch->throttled = NULL;
-	cgroupfs_walk(&watch->machine->cpu_hierarchy, visit_cgroup, watch);
+	if (watch->machine->live)
+		cgroupfs_walk(&watch->machine->cpu_hierarchy, visit_cgroup, watch);
+	for_each_entry(sum, watch->recorded) {
+		if (throttled_targets(watch, 0, sum->path, &sum->quota))
+			throttled(context, sum->path, &sum->quota);
+	}
+	hash_destroy(watch->recorded, free);
 	for (size_t i = 0; i < watch->nr_removed; i++) {
 		struct removed *gone = &watch->removed[i];
 
@@ -146,12 +188,38 @@ void quota_watch_collect(struct quota_watch *watch,
 	watch->last_marked = 0;
 }
 
+struct notes {
+	struct report *report;
+	u64 count;
+};
+
+static void note_throttling(void *context, const char *path, const struct quota *quota)
+{
+	struct notes *notes = context;
+
+	if (++notes->count <= MAX_NOTES)
+		report_note(notes->report,
+			    "A CPU quota (%s per %s) throttled %s in %llu of %llu periods.",
+			    duration(quota->limit_ns).text, duration(quota->period_ns).text, path,
+			    quota->throttled_periods, quota->periods);
+}
+
+void quota_watch_note(struct quota_watch *watch, struct report *report)
+{
+	struct notes notes = { report };
+
+	quota_watch_collect(watch, note_throttling, &notes);
+	if (notes.count > MAX_NOTES)
+		report_note(report, "Quotas throttled %llu more cgroups.", notes.count - MAX_NOTES);
+}
+
 struct quota_watch *quota_watch_new(struct machine *machine)
 {
 	struct quota_watch *watch = xcalloc(1, sizeof(*watch));
 
 	watch->machine = machine;
-	cgroupfs_walk(&machine->cpu_hierarchy, visit_cgroup, watch);
+	if (machine->live)
+		cgroupfs_walk(&machine->cpu_hierarchy, visit_cgroup, watch);
 	return watch;
 }
 
@@ -160,6 +228,7 @@ void quota_watch_free(struct quota_watch *watch)
 	if (!watch)
 		return;
 	hash_destroy(watch->throttled, free);
+	hash_destroy(watch->recorded, free);
 	hash_destroy(watch->marks, free);
 	forget_removed(watch);
 	free(watch->removed);

@@ -16,6 +16,12 @@ void quota_watch_free(struct quota_watch *watch);
 /* Keeps the last counts of a cgroup that can no longer be read. */
 void quota_watch_removed(struct quota_watch *watch, const struct cgroup_notice *notice);
 
+/* For a recording's machine: adds counts that it holds. Returns how many cgroups have some. */
+size_t quota_watch_add(struct quota_watch *watch, const char *path, const struct quota *quota);
+
+/* For a recorder: from now on, collect every cgroup that had a period, marked or not. */
+void quota_watch_all(struct quota_watch *watch);
+
 /* Notes that targets ran in this cgroup, so that its quota and its ancestors' are of interest. */
 void quota_watch_mark(struct quota_watch *watch, u64 cgroup_id);
 
@@ -27,3 +33,8 @@ void quota_watch_collect(struct quota_watch *watch,
 			 void (*throttled)(void *context, const char *path,
 					   const struct quota *quota),
 			 void *context);
+
+struct report;
+
+/* The same, as notes in @report. */
+void quota_watch_note(struct quota_watch *watch, struct report *report);
