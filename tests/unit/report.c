@@ -118,6 +118,13 @@ TEST(figures_have_three_digits, UNIT)
 {
 	assert_string_equal(duration(0).text, "0");
 	assert_string_equal(duration(999).text, "999ns");
+	assert_string_equal(duration(1000).text, "1.00us");
+	assert_string_equal(duration(1046).text, "1.05us");
+	assert_string_equal(duration(9996).text, "10.0us");
+	assert_string_equal(duration(12349999999).text, "12.3s");
+	assert_string_equal(duration(NEVER).text, "18446744074s");
+	assert_string_equal(moment(7000012999, 0).text, "7.000012");
+	assert_string_equal(percentage(0.426).text, "43%");
 	assert_string_equal(duration(999600).text, "1.00ms");
 	assert_string_equal(duration(99960000).text, "100ms");
 	assert_string_equal(duration(7200 * NSEC_PER_SEC).text, "7200s");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Reports as CSV: one header, then a line for each row of each report. */
 #include "report/output.h"
+#include "util/number.h"
 
 /* A line in the making: the header if there is no row. */
 struct line {
@@ -14,16 +15,16 @@ void csv_print_text(FILE *file, const char *text)
 {
 	AUTO_FREE char *printable = text_printable(text);
 
-	fputc('"', file);
+	putc_unlocked('"', file);
 	/* A spreadsheet would run this name as a formula, quoted or not. */
 	if (*printable && strchr("=+-@", *printable))
-		fputc('\'', file);
+		putc_unlocked('\'', file);
 	for (const char *c = printable; *c; c++) {
 		if (*c == '"')
-			fputc('"', file);
-		fputc(*c, file);
+			putc_unlocked('"', file);
+		putc_unlocked(*c, file);
 	}
-	fputc('"', file);
+	putc_unlocked('"', file);
 }
 
 static void print_heading(const struct line *line, const char *key, const char *figure)
@@ -45,8 +46,8 @@ static void print_field(struct line *line, const char *key, const char *figure, 
 {
 	FILE *file = line->output->file;
 
-	if (line->begun)
-		fputs(line->output->separator, file);
+	for (const char *c = line->output->separator; *c && line->begun; c++)
+		putc_unlocked(*c, file);
 	line->begun = true;
 	if (!line->row)
 		print_heading(line, key, figure);
@@ -55,7 +56,7 @@ static void print_field(struct line *line, const char *key, const char *figure, 
 	else if (cell.type == CELL_SHARE || cell.type == CELL_REAL)
 		fprintf(file, "%.9g", cell.real);
 	else if (cell.type)
-		fprintf(file, "%llu", cell.number);
+		print_digits(file, cell.number);
 }
 
 static void print_column(struct line *line, const struct column *column)
@@ -97,7 +98,7 @@ static void print_line(const struct output *output, const struct report *report,
 	print_field(&line, "start_ns", NULL, cell_number(CELL_MOMENT, report->start_ns));
 	print_field(&line, "end_ns", NULL, cell_number(CELL_MOMENT, report->end_ns));
 	print_field(&line, "lost.total", NULL, cell_number(CELL_COUNT, report_lost(report)));
-	fputc('\n', output->file);
+	putc_unlocked('\n', output->file);
 }
 
 void print_csv(const struct output *output, const struct report *report)

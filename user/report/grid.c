@@ -41,7 +41,9 @@ static void add_cell(struct grid *grid, bool left, const char *format, va_list a
 	struct grid_column *column;
 	char *text;
 
-	if (vasprintf(&text, format, arguments) < 0)
+	if (!strcmp(format, "%s"))
+		text = xstrdup(va_arg(arguments, const char *));
+	else if (vasprintf(&text, format, arguments) < 0)
 		out_of_memory();
 	if (line->nr_cells == grid->nr_columns)
 		array_push(grid->columns, grid->nr_columns)->left = left;
@@ -95,8 +97,9 @@ static void print_line(const struct grid *grid, const struct grid_line *line, in
 			owed += column->width + gap;
 			continue;
 		}
-		fprintf(file, "%*s%s", owed + (column->left || slack < 0 ? 0 : slack), "",
-			line->cells[i]);
+		for (owed += column->left || slack < 0 ? 0 : slack; owed > 0; owed--)
+			putc_unlocked(' ', file);
+		fputs_unlocked(line->cells[i], file);
 		owed = gap + (column->left ? slack : 0);
 		if (slack < 0 && line->nr_cells > 1) {
 			fputc('\n', file);

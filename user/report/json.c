@@ -4,8 +4,10 @@
 #include <math.h>
 
 #include "report/output.h"
+#include "util/number.h"
 
 #define SCHEMA_VERSION 1
+#define GAP '\1' /* JSON text cannot hold it */
 #define STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
 
 /* For a key that is new to the object and outlasts it. */
@@ -22,50 +24,62 @@ struct json_object *json_of_name(const char *name)
 	return json_object_new_string(valid);
 }
 
-struct json_object *json_of_dist(const struct dist *dist)
+static void print_name(FILE *file, const char *name)
 {
-	struct json_object *stat = json_object_new_object(), *buckets;
-
-	for (int figure = 0; figure < (dist->has_hist ? NR_DIST_FIGURES : DIST_P50); figure++)
-		add(stat, dist_figure_key(figure),
-		    json_object_new_uint64(dist_figure(dist, figure)));
-	if (!dist->has_hist)
-		return stat;
-	buckets = json_object_new_array_ext(dist->nr_buckets + 1);
-	for (u32 i = 0; i < dist->nr_buckets; i++) {
-		struct json_object *bucket = json_object_new_array_ext(4);
-		u32 index = dist->buckets[i].index;
-
-		json_object_array_add(bucket, json_object_new_uint64(hist_bucket_low(index)));
-		json_object_array_add(bucket,
-				      json_object_new_uint64(dist_bucket_high(dist, index)));
-		json_object_array_add(bucket, json_object_new_uint64(dist->buckets[i].count));
-		json_object_array_add(buckets, bucket);
-	}
-	add(stat, "buckets", buckets);
-	return stat;
+	json_print(file, json_of_name(name));
 }
 
-static struct json_object *json_of_cell(struct cell cell)
+static void print_dist(FILE *file, const struct dist *dist)
 {
-	char digits[32];
-
-	switch (cell.type) {
-	case CELL_EMPTY:
-		return NULL;
-	case CELL_SHARE:
-	case CELL_REAL:
-		snprintf(digits, sizeof(digits), "%.9g", cell.real);
-		return isfinite(cell.real) ? json_object_new_double_s(cell.real, digits) : NULL;
-	case CELL_TEXT:
-		return json_of_name(cell.text);
-	case CELL_DIST:
-		return json_of_dist(cell.dist);
-	case CELL_JSON:
-		return cell.json;
-	default:
-		return json_object_new_uint64(cell.number);
+	for (int figure = 0; figure < (dist->has_hist ? NR_DIST_FIGURES : DIST_P50); figure++) {
+		fputs_unlocked(figure ? ",\"" : "{\"", file);
+		fputs_unlocked(dist_figure_key(figure), file);
+		fputs_unlocked("\":", file);
+		print_digits(file, dist_figure(dist, figure));
 	}
+	if (dist->has_hist)
+		fputs_unlocked(",\"buckets\":[", file);
+	for (u32 i = 0; i < dist->nr_buckets; i++) {
+		u32 index = dist->buckets[i].index;
+
+		fputs_unlocked(i ? ",[" : "[", file);
+		print_digits(file, hist_bucket_low(index));
+		putc_unlocked(',', file);
+		print_digits(file, dist_bucket_high(dist, index));
+		putc_unlocked(',', file);
+		print_digits(file, dist->buckets[i].count);
+		putc_unlocked(']', file);
+	}
+	fputs_unlocked(dist->has_hist ? "]}" : "}", file);
+}
+
+struct json_object *json_of_dist(const struct dist *dist)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *file = xopen_memstream(&text, &size);
+
+	print_dist(file, dist);
+	fclose(file);
+	return json_tokener_parse(text);
+}
+
+static void print_cell(FILE *file, struct cell cell)
+{
+	bool real = cell.type == CELL_SHARE || cell.type == CELL_REAL;
+
+	if (!cell.type || (real && !isfinite(cell.real)))
+		fputs_unlocked("null", file);
+	else if (real)
+		fprintf(file, "%.9g", cell.real);
+	else if (cell.type == CELL_TEXT)
+		print_name(file, cell.text);
+	else if (cell.type == CELL_DIST)
+		print_dist(file, cell.dist);
+	else if (cell.type == CELL_JSON)
+		json_print(file, cell.json);
+	else
+		print_digits(file, cell.number);
 }
 
 /* Adds @value under a column's key, making the objects that its dots call for. */
@@ -93,27 +107,56 @@ static void add_nested(struct json_object *object, const char *path, struct json
 	json_object_object_add(object, key, value);
 }
 
-static struct json_object *json_of_row(const struct report *report, const struct row *row)
+/*
+ * The text that all rows share, from their first column to their closing brace. For each value it
+ * has a GAP and the column's index. Building objects for each row would take ten times as long.
+ */
+static char *row_template(const struct schema *schema)
 {
 	struct json_object *object = json_object_new_object();
+	char *template;
+
+	for_each_column(column, schema) {
+		AUTO_FREE char *gap = xasprintf("%c%td", GAP, column - schema->columns);
+
+		if (column->key)
+			add_nested(object, column->key, json_object_new_double_s(0, gap));
+	}
+	template = xasprintf("%s%s", json_object_object_length(object) ? "," : "",
+			     json_object_to_json_string_ext(object, STYLE) + 1);
+	json_object_put(object);
+	return template;
+}
+
+static void print_member(FILE *file, const char *key, struct cell cell)
+{
+	if (!cell.type)
+		return;
+	fputs_unlocked(",\"", file);
+	fputs_unlocked(key, file);
+	fputs_unlocked("\":", file);
+	print_cell(file, cell);
+}
+
+static void print_row(FILE *file, const struct report *report, const struct row *row,
+		      char *template)
+{
 	size_t nr_identity;
 	const struct column *identity = identity_columns(report->grouping, &nr_identity);
 
-	add(object, "name", json_of_name(row_name(report, row)));
-	if (row->item_name)
-		add(object, report->schema->item_key, json_of_name(row->item_name));
-	for (size_t i = 0; i < nr_identity; i++) {
-		struct cell cell = column_cell(report, row, &identity[i]);
+	fputs_unlocked("{\"name\":", file);
+	print_name(file, row_name(report, row));
+	print_member(file, report->schema->item_key, cell_text(row->item_name));
+	for (size_t i = 0; i < nr_identity; i++)
+		print_member(file, identity[i].key, column_cell(report, row, &identity[i]));
+	for (char *gap; (gap = strchr(template, GAP));) {
+		size_t index;
 
-		if (cell.type)
-			add(object, identity[i].key, json_of_cell(cell));
+		fwrite_unlocked(template, 1, gap - template, file);
+		index = strtoul(gap + 1, &template, 10);
+		print_cell(file, column_cell(report, row, &report->schema->columns[index]));
 	}
-	for_each_column(column, report->schema) {
-		if (column->key)
-			add_nested(object, column->key,
-				   json_of_cell(column_cell(report, row, column)));
-	}
-	return object;
+	fputs_unlocked(template, file);
 }
 
 static struct json_object *json_of_losses(const struct report *report)
@@ -127,7 +170,7 @@ static struct json_object *json_of_losses(const struct report *report)
 	return lost;
 }
 
-/* All of the report but its rows. */
+/* All of the report but its rows and their total. */
 static struct json_object *json_of_summary(const struct report *report)
 {
 	struct json_object *object = json_object_new_object(), *notes = json_object_new_array();
@@ -140,7 +183,6 @@ static struct json_object *json_of_summary(const struct report *report)
 	add(object, "realtime_offset_ns",
 	    json_object_new_int64(report->machine->realtime_offset_ns));
 	add(object, "group", json_object_new_string(grouping_name(report->grouping)));
-	add(object, "total", json_of_row(report, report->total));
 	add(object, "lost", json_of_losses(report));
 	for (size_t i = 0; i < report->nr_notes; i++)
 		json_object_array_add(notes, json_of_name(report->notes[i]));
@@ -160,6 +202,7 @@ void json_print(FILE *file, struct json_object *object)
 
 void print_json(const struct output *output, const struct report *report)
 {
+	AUTO_FREE char *template = row_template(report->schema);
 	struct json_object *summary = json_of_summary(report);
 	size_t length, nr_rows = output_nr_rows(output, report);
 	const char *text = json_object_to_json_string_length(summary, STYLE, &length);
@@ -167,11 +210,13 @@ void print_json(const struct output *output, const struct report *report)
 	/* The rows go in before the summary's closing brace. */
 	fwrite(text, 1, length - 1, output->file);
 	json_object_put(summary);
+	fputs(",\"total\":", output->file);
+	print_row(output->file, report, report->total, template);
 	fputs(",\"rows\":[", output->file);
 	for (size_t i = 0; i < nr_rows && !ferror(output->file); i++) {
 		if (i)
 			fputc(',', output->file);
-		json_print(output->file, json_of_row(report, report->rows[i]));
+		print_row(output->file, report, report->rows[i], template);
 	}
 	fputs("]}\n", output->file);
 }

@@ -15,10 +15,7 @@ struct entry {
 	struct cell cells[];
 };
 
-static int compare_numbers(long double a, long double b)
-{
-	return (a > b) - (a < b);
-}
+#define compare_numbers(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_names(const struct row *a, const struct row *b)
 {

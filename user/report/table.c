@@ -1,27 +1,38 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A report's top rows and its total as a text table. */
 #include "report/grid.h"
+#include "util/number.h"
 
-char *cell_string(const struct output *output, const struct report *report, struct cell cell)
+/* Of any cell but a text. */
+static struct short_text figure_text(const struct output *output, const struct report *report,
+				     struct cell cell)
 {
-	const char *bound = cell.at_least ? ">" : "";
+	struct short_text result = { 0 };
 
 	switch (cell.type) {
 	case CELL_COUNT:
-		return xasprintf("%s%llu", bound, cell.number);
+		put_digits(result.text, cell.number, 1);
+		return result;
 	case CELL_DURATION:
-		return xasprintf("%s%s", bound, duration(cell.number).text);
+		return duration(cell.number);
 	case CELL_MOMENT:
-		return xstrdup(output_moment(output, report->machine, cell.number).text);
+		return output_moment(output, report->machine, cell.number);
 	case CELL_SHARE:
-		return xstrdup(percentage(cell.real).text);
+		return percentage(cell.real);
 	case CELL_REAL:
-		return xasprintf("%s%.2f", bound, cell.real);
-	case CELL_TEXT:
-		return text_printable(cell.text);
+		snprintf(result.text, sizeof(result.text), "%.2f", cell.real);
+		return result;
 	default:
-		return xstrdup("-");
+		return (struct short_text){ "-" };
 	}
+}
+
+char *cell_string(const struct output *output, const struct report *report, struct cell cell)
+{
+	if (cell.type == CELL_TEXT)
+		return text_printable(cell.text);
+	return cell.at_least ? xasprintf(">%s", figure_text(output, report, cell).text)
+			     : xstrdup(figure_text(output, report, cell).text);
 }
 
 const struct row **table_rows(const struct output *output, const struct report *report,

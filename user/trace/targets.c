@@ -43,10 +43,8 @@ static char *describe(const struct targets *targets, const struct options *optio
 {
 	AUTO_FREE char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 
-	if (!out)
-		out_of_memory();
 	describe_ids(out, "pid", &options->pids);
 	describe_ids(out, "tid", &options->tids);
 	describe_names(out, ftell(out) ? " named " : " tasks named ", &options->comms);

@@ -44,6 +44,11 @@ char *xasprintf(const char *format, ...)
 	return text;
 }
 
+FILE *xopen_memstream(char **text, size_t *size)
+{
+	return checked(open_memstream(text, size));
+}
+
 void *array_grow(void *array, size_t count, size_t size)
 {
 	if (!(count & (count - 1)))

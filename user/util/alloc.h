@@ -15,6 +15,7 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)
 void *xreallocarray(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull, malloc));
+FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 /* Makes room for one more of @count elements, doubling at each power of two, and zeroes it. */
 void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -3,7 +3,36 @@
 #include "util/number.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
+
+#define MAX_DIGITS 20
+
+/* Writes backwards from @end, and returns the start. */
+static char *digits_before(char *end, u64 number, int least)
+{
+	char *at = end;
+
+	do
+		*--at = '0' + number % 10;
+	while ((number /= 10) || end - at < least);
+	return at;
+}
+
+char *put_digits(char *at, u64 number, int least)
+{
+	char digits[MAX_DIGITS], *end = digits + MAX_DIGITS;
+	char *start = digits_before(end, number, least);
+
+	return mempcpy(at, start, end - start);
+}
+
+void print_digits(FILE *file, u64 number)
+{
+	char digits[MAX_DIGITS], *end = digits + MAX_DIGITS;
+
+	for (char *at = digits_before(end, number, 1); at < end; at++)
+		putc_unlocked(*at, file);
+}
 
 struct short_text grouped_digits(u64 number)
 {

@@ -66,10 +66,8 @@ char *cpu_list_string(const struct cpu_set *set)
 	const char *separator = "";
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 
-	if (!out)
-		out_of_memory();
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
 		u32 first = cpu;
 

@@ -2,26 +2,37 @@
 /* Values as people read them, and names made safe to print. */
 #include "util/text.h"
 
+#include <math.h>
 #include <time.h>
 #include <unictype.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
 #include "util/alloc.h"
+#include "util/number.h"
 
 struct short_text duration(u64 ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct short_text result;
-	double value = ns;
-	size_t unit = 0;
-	int decimals;
+	struct short_text result = { 0 };
+	u64 step = 1, shown = ns, scale = 1;
+	int power = 0, decimals;
+	char *at;
 
-	for (; value >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
-		value /= 1000;
-	decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-	snprintf(result.text, sizeof(result.text), "%.*f%s", decimals, value,
-		 ns ? units[unit] : "");
+	/* In steps of the power of ten that leaves three digits, but no coarser than a second. */
+	for (; shown >= 1000 && step < NSEC_PER_SEC; power++) {
+		step *= 10;
+		shown = ns / step + (ns % step >= step / 2);
+	}
+	decimals = (3 - power % 3) % 3;
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	at = put_digits(result.text, shown / scale, 1);
+	if (decimals) {
+		*at++ = '.';
+		at = put_digits(at, shown % scale, decimals);
+	}
+	stpcpy(at, ns ? units[(power + 2) / 3] : "");
 	return result;
 }
 
@@ -35,7 +46,10 @@ struct short_text percentage(double share)
 		return (struct short_text){ "<0.1%" };
 	if (percent >= 99.95 && percent < 100)
 		return (struct short_text){ ">99.9%" };
-	snprintf(result.text, sizeof(result.text), "%.*f%%", near_an_end, percent);
+	if (near_an_end || !(percent >= 0 && percent <= 100))
+		snprintf(result.text, sizeof(result.text), "%.*f%%", near_an_end, percent);
+	else
+		stpcpy(put_digits(result.text, lrint(percent), 1), "%");
 	return result;
 }
 
@@ -43,16 +57,16 @@ struct short_text moment(u64 ns, s64 realtime_offset_ns)
 {
 	u64 shown = ns + realtime_offset_ns;
 	time_t seconds = shown / NSEC_PER_SEC;
-	struct short_text result;
+	struct short_text result = { 0 };
+	char *at = result.text;
 	struct tm local;
-	size_t length;
 
 	if (realtime_offset_ns && localtime_r(&seconds, &local))
-		length = strftime(result.text, sizeof(result.text), "%T", &local);
+		at += strftime(at, sizeof(result.text), "%T", &local);
 	else
-		length = snprintf(result.text, sizeof(result.text), "%lld", (long long)seconds);
-	snprintf(result.text + length, sizeof(result.text) - length, ".%06llu",
-		 shown % NSEC_PER_SEC / NSEC_PER_USEC);
+		at = put_digits(at, seconds, 1);
+	*at++ = '.';
+	put_digits(at, shown % NSEC_PER_SEC / NSEC_PER_USEC, 6);
 	return result;
 }
 
@@ -61,12 +75,22 @@ const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
+/* How much of the start is printable ASCII, as nearly all names are throughout. */
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 static char *escape(const char *name, bool controls_too)
 {
-	size_t left = strlen(name);
-	char *result = xreallocarray(NULL, left + 1, sizeof("\\xNN") - 1);
-	const u8 *in = (const u8 *)name;
-	char *out = result;
+	size_t plain = plain_length(name), left = strlen(name + plain);
+	char *result = xreallocarray(NULL, plain + left * strlen("\\xNN") + 1, 1);
+	const u8 *in = (const u8 *)name + plain;
+	char *out = mempcpy(result, name, plain);
 
 	while (left) {
 		ucs4_t c;
@@ -98,17 +122,17 @@ char *text_printable(const char *name)
 
 int text_width(const char *text)
 {
-	return u8_strwidth((const u8 *)text, "UTF-8");
+	int plain = plain_length(text);
+
+	return plain + (text[plain] ? u8_strwidth((const u8 *)text + plain, "UTF-8") : 0);
 }
 
 char *text_of_command(char *const *words)
 {
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 
-	if (!out)
-		out_of_memory();
 	for (size_t i = 0; words[i]; i++) {
 		bool plain = *words[i] && !strpbrk(words[i], " \t\n\"'$&()*;<>?[\\`|");
 		const char *quote = plain ? "" : strchr(words[i], '\'') ? "\"" : "'";
