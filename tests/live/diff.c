@@ -19,6 +19,8 @@ TEST(figures_are_those_of_the_saved_reports, HOST)
 	assert_equal(number(row_named(diff, "load"), "figures/delay.total/before"),
 		     number(saved("a.json"), "total/delay/total_ns"));
 	assert_at_least(number(diff, "after/reports"), 2);
+	assert_string_equal(string(report_of(run("waitscope diff -j a.json a.json")), "verdict"),
+			    "no clear change");
 	assert_at_least(
 		number(diff, "total/figures/delay.count/after") + number(diff, "after/lost"), 195);
 	assert_contains(

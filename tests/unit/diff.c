@@ -129,6 +129,44 @@ TEST(rows_match_by_name_and_the_largest_change_leads, UNIT)
 	assert_lacks(as_text(c), "/s");
 }
 
+static const char *two_tasks(u64 web_us, u64 batch_us)
+{
+	return report("latency", "comm", 1, task("total", 2, (web_us + batch_us) / 2, 0),
+		      text("%s,%s", task("web", 1, web_us, 0), task("batch", 1, batch_us, 0)));
+}
+
+static const char *repeated(u64 cpu_ns, double spread)
+{
+	return text(
+		"{\"schema\":1,\"tool\":\"stat\",\"group\":\"none\",\"target\":\"`make`\","
+		"\"start_ns\":0,\"end_ns\":%1$llu,\"elapsed_spread\":%2$f,\"rows\":[],\"total\":"
+		"{\"counters\":{\"task-clock\":{\"value\":%1$llu,\"unit\":\"ns\",\"spread\":%2$f}}}}",
+		cpu_ns, spread);
+}
+
+TEST(the_verdict_weighs_totals_rows_rates_and_noise, UNIT)
+{
+	const char *even = two_tasks(500, 500),
+		   *shifted = as_text(compare(even, two_tasks(100, 900)));
+
+	assert_contains(as_text(compare(even, two_tasks(520, 540))), "Verdict: no clear change.");
+	assert_contains(as_text(compare(even, two_tasks(500, 100))), "Verdict: better.");
+	assert_contains(as_text(compare(even, two_tasks(500, 900))),
+			"worse.\n  The time waited for a CPU rose: 1.00ms to 1.40ms, +40.0%.");
+	assert_contains(shifted, "Verdict: mixed.");
+	assert_contains(shifted, "rose most for batch: 500us to 900us");
+	assert_contains(shifted, "fell most for web: 500us to 100us");
+	assert_contains(as_text(compare(latency(1, 100, 10, 0), latency(1, 10, 50, 0))), "mixed");
+	assert_contains(as_text(compare(latency(1, 100, 10, 0), latency(3, 300, 10, 0))),
+			"no clear");
+	assert_contains(as_text(compare(latency(1, 0, 0, 0), latency(1, 1, 10, 0))), "worse");
+	assert_lacks(as_text(compare(counters("1", "1"), counters("9", "1"))), "Verdict");
+
+	assert_contains(as_text(compare(repeated(1000, 0.002), repeated(1030, 0.002))), "worse");
+	assert_contains(as_text(compare(repeated(1000, 0.1), repeated(1200, 0.1))), "no clear");
+	assert_equal(verdict(compare(repeated(1000, 0), repeated(1030, 0)), "elapsed>+2%"), 3);
+}
+
 static const char *calls(const char *function, u64 us)
 {
 	return text("{\"name\":\"db\",\"function\":\"%s\",\"latency\":%s}", function,
@@ -234,6 +272,12 @@ TEST(a_report_that_was_saved_again_reads_the_same, UNIT)
 		pretty = text("%s%c%s", pretty, *c, strchr(",{[", *c) ? " \r\n\t" : "");
 	assert_string_equal(as_text(compare(clean, pretty)), expected);
 	assert_string_equal(as_text(compare(clean, text("[%s]", clean))), expected);
+	assert_string_equal(
+		as_text(compare(clean,
+				text("{%.*s,%.*s}", (int)strlen(strstr(clean, "\"rows\"")) - 2,
+				     strstr(clean, "\"rows\""),
+				     (int)(strstr(clean, ",\"rows\"") - clean - 1), clean + 1))),
+		expected);
 	assert_string_equal(as_text(compare(clean, text("%.*s", (int)strlen(clean) - 1, clean))),
 			    expected);
 }
@@ -249,4 +293,5 @@ TEST(no_cut_or_damaged_report_is_taken, UNIT)
 	assert_null(try_compare(clean, report("latency", "comm", 1, "{}", "7")));
 	assert_null(try_compare(counters("1", "1"), counters("\"many\"", "1")));
 	assert_null(try_compare(clean, "null\n"));
+	assert_null(try_compare(clean, text("[%s %s]", clean, clean)));
 }

@@ -60,7 +60,8 @@ static const struct argp argp = {
 	option_table,
 	parse_option,
 	"BEFORE.json AFTER.json",
-	"Compares two saved reports of latency, why, func, profile or stat. --sort takes a figure.\v"
+	"Says what got better or worse between two reports of latency, why, func, profile or stat.\n"
+	"--sort takes one figure.\v"
 	"A condition is FIGURE, FIGURE/s or FIGURE@ROW, then > >= < or <=, then a limit:\n"
 	"  delay.p99>+20%            it grew by more than 20%\n"
 	"  delay.max@nginx>+5ms      in that row, it grew by more than 5ms\n"
@@ -112,7 +113,8 @@ static int compare(struct diff *diff)
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < diff->nr_conditions; i++) {
 		const struct condition *condition = &diff->conditions[i];
-		AUTO_FREE char *finding = condition_finding(condition);
+		AUTO_FREE char *finding =
+			change_finding(condition->figure, condition->found, condition->per_second);
 
 		say("%s: %s (%s)", condition->holds ? "failed" : "passed", condition->text,
 		    finding);

@@ -65,7 +65,7 @@ static void add_figures(struct comparison *c, const struct field *field)
 	}
 }
 
-static struct figure *find_figure(const struct comparison *c, const char *name)
+const struct figure *comparison_find(const struct comparison *c, const char *name)
 {
 	for (size_t i = 0; name && i < c->nr_figures; i++) {
 		if (!strcmp(c->figures[i].name, name))
@@ -137,8 +137,9 @@ struct change comparison_change(const struct comparison *c, const struct pair *p
 		if (!pair->rows[side] && figure->adds_up && !c->cut[side])
 			*value = 0 * row_value(&saved->total, figure, side);
 		if (per_second)
-			*value = saved->duration_ns ? *value * NSEC_PER_SEC / saved->duration_ns
-						    : NAN;
+			*value = saved->duration_ns && figure->adds_up
+					 ? *value * NSEC_PER_SEC / saved->duration_ns
+					 : NAN;
 	}
 	result.change = result.of[BEFORE] == result.of[AFTER]
 				? 0
@@ -146,14 +147,26 @@ struct change comparison_change(const struct comparison *c, const struct pair *p
 	return result;
 }
 
+bool comparison_goes_by_rate(const struct comparison *c, const struct figure *figure)
+{
+	return c->rates && figure->adds_up && !c->of_command;
+}
+
+double pair_spread(const struct pair *pair, const struct figure *figure, enum side side)
+{
+	const struct value *value = saved_value(pair->rows[side], figure->fields[side]);
+
+	return value && value->nr_parts == 1 ? value->spread : NAN;
+}
+
 static void choose_figures(struct comparison *c, const struct tool_view *view)
 {
 	AUTO_FREE char *leading = view->leading ? xstrdup(view->leading) : NULL;
 
-	c->second = find_figure(c, view->second);
+	c->second = comparison_find(c, view->second);
 	c->histogram = view->histogram;
 	for_each_element(name, leading) {
-		struct figure *figure = find_figure(c, name);
+		const struct figure *figure = comparison_find(c, name);
 
 		if (figure)
 			*array_push(c->leading, c->nr_leading) = figure;
@@ -162,6 +175,8 @@ static void choose_figures(struct comparison *c, const struct tool_view *view)
 	for (size_t i = 0; i < c->nr_figures && !view->leading; i++) {
 		struct figure *figure = &c->figures[i];
 
+		if (!strcmp(figure->name, "elapsed"))
+			continue;
 		*array_push(c->leading, c->nr_leading) = figure;
 		if (isnan(comparison_change(c, &c->total, figure, false).change))
 			continue;
@@ -253,6 +268,7 @@ int comparison_open(struct comparison *c, const char *const paths[NR_SIDES])
 			    before->path, after->path);
 	c->rates = fabs((double)after->duration_ns - before->duration_ns) >
 		   SAME_DURATION * before->duration_ns;
+	c->of_command = *before->target && before->target[strlen(before->target) - 1] == '`';
 	for (int side = 0; side < NR_SIDES; side++) {
 		c->cut[side] = lacks_rows(c, side);
 		add_notes(c, side);
@@ -320,16 +336,10 @@ static int by_weight(const void *a, const void *b)
 	return (x->weight < y->weight) - (x->weight > y->weight) ?: strverscmp(x->name, y->name);
 }
 
-/* A command does the same work however long it takes, so there the totals are what counts. */
-static bool traced_a_command(const struct saved *saved)
-{
-	return *saved->target && saved->target[strlen(saved->target) - 1] == '`';
-}
-
 /* By the difference: in percent, the smallest rows would change most. */
 void comparison_sort(struct comparison *c, const struct figure *by)
 {
-	bool by_rate = c->rates && by->adds_up && !traced_a_command(&c->sides[BEFORE]);
+	bool by_rate = comparison_goes_by_rate(c, by);
 	size_t at = 0;
 
 	while (at < c->nr_leading && c->leading[at] != by)
@@ -365,6 +375,13 @@ struct short_text figure_text(const struct figure *figure, double value, bool pe
 	if (per_second)
 		strncat(text.text, "/s", sizeof(text.text) - strlen(text.text) - 1);
 	return text;
+}
+
+char *change_finding(const struct figure *figure, struct change change, bool per_second)
+{
+	return xasprintf("%s to %s, %s", figure_text(figure, change.of[BEFORE], per_second).text,
+			 figure_text(figure, change.of[AFTER], per_second).text,
+			 change_text(change.change).text);
 }
 
 struct short_text change_text(double change)

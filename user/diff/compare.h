@@ -47,6 +47,7 @@ struct comparison {
 	const struct figure *second; /* beside it; or NULL */
 	const char *histogram;	     /* the field to draw; or NULL */
 	bool rates;		     /* the durations differ */
+	bool of_command;	     /* which does the same work however long it takes */
 	bool cut[NR_SIDES];	     /* saved with --top */
 	char **notes;
 	size_t nr_notes;
@@ -56,6 +57,9 @@ struct comparison {
 int comparison_open(struct comparison *comparison, const char *const paths[NR_SIDES]);
 void comparison_free(struct comparison *comparison);
 
+/* By its own name; or NULL. */
+const struct figure *comparison_find(const struct comparison *comparison, const char *name);
+
 /* By its own name or that of its JSON key. For an unknown one, says which there are. */
 const struct figure *comparison_figure(const struct comparison *comparison, const char *option,
 				       const char *name);
@@ -64,6 +68,15 @@ void comparison_sort(struct comparison *comparison, const struct figure *by);
 
 struct change comparison_change(const struct comparison *comparison, const struct pair *pair,
 				const struct figure *figure, bool per_second);
+
+/* Whether its rates, rather than its amounts, are what can be compared. */
+bool comparison_goes_by_rate(const struct comparison *comparison, const struct figure *figure);
+
+/* The standard error of repeated runs, as a share of their mean; or NAN. */
+double pair_spread(const struct pair *pair, const struct figure *figure, enum side side);
+
+/* "1.00ms to 1.50ms, +50.0%"; the caller frees it. */
+char *change_finding(const struct figure *figure, struct change change, bool per_second);
 
 /* These say "-" for NAN. */
 struct short_text figure_text(const struct figure *figure, double value, bool per_second);

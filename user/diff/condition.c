@@ -123,14 +123,3 @@ int condition_test(struct condition *condition, const struct comparison *compari
 		condition->holds = (value > condition->limit) == condition->above;
 	return 0;
 }
-
-char *condition_finding(const struct condition *condition)
-{
-	const struct change *found = &condition->found;
-
-	return xasprintf(
-		"%s to %s, %s",
-		figure_text(condition->figure, found->of[BEFORE], condition->per_second).text,
-		figure_text(condition->figure, found->of[AFTER], condition->per_second).text,
-		change_text(found->change).text);
-}

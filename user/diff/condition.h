@@ -32,6 +32,3 @@ const char *condition_parse(struct condition *condition, const char *text);
 
 /* Returns 0, or after a message the exit status for a condition that cannot be tested. */
 int condition_test(struct condition *condition, const struct comparison *comparison);
-
-/* "1.00ms to 1.50ms, +50.0%"; the caller frees it. */
-char *condition_finding(const struct condition *condition);

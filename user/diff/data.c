@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* A comparison as JSON or CSV: every figure that either side has a value for. */
+/* A comparison as JSON or CSV: every figure that either side has a value for, row by row. */
 #include <json-c/json.h>
 #include <math.h>
 
 #include "diff/print.h"
+#include "diff/verdict.h"
 
 static const char *const side_keys[NR_SIDES] = { "before", "after" };
 
@@ -18,122 +19,119 @@ static size_t nr_rows(const struct output *output, const struct comparison *c)
 }
 
 /* Whole numbers keep all their digits. */
-static struct short_text digits(double number)
+static void print_number(FILE *file, const char *before, double number, const char *unknown)
 {
-	struct short_text text = { "" };
-
-	if (isfinite(number))
-		snprintf(text.text, sizeof(text.text), number == round(number) ? "%.20g" : "%.9g",
-			 number);
-	return text;
+	fputs(before, file);
+	if (!isfinite(number))
+		fputs(unknown, file);
+	else if (number >= 0 && number < 0x1p64 && number == (u64)number)
+		fprintf(file, "%llu", (u64)number);
+	else
+		fprintf(file, "%.9g", number);
 }
 
-static struct json_object *json_of_number(double number)
+static void print_string(FILE *file, const char *before, const char *text)
 {
-	return isfinite(number) ? json_object_new_double_s(number, digits(number).text) : NULL;
+	fputs(before, file);
+	json_print(file, text ? json_of_name(text) : NULL);
 }
 
-static struct json_object *json_of_change(struct change change)
+static void print_strings(FILE *file, const char *key, char *const *texts, size_t count)
 {
-	struct json_object *object = json_object_new_object();
-
-	for (int side = 0; side < NR_SIDES; side++)
-		json_object_object_add(object, side_keys[side], json_of_number(change.of[side]));
-	json_object_object_add(object, "change", json_of_number(change.change));
-	return object;
+	fprintf(file, ",\"%s\":[", key);
+	for (size_t i = 0; i < count; i++)
+		print_string(file, i ? "," : "", texts[i]);
+	fputc(']', file);
 }
 
-static struct json_object *json_of_pair(const struct comparison *c, const struct pair *pair)
+/* Leaves the object open. */
+static void open_change(FILE *file, struct change change)
 {
-	struct json_object *object = json_object_new_object(), *figures = json_object_new_object();
+	print_number(file, "{\"before\":", change.of[BEFORE], "null");
+	print_number(file, ",\"after\":", change.of[AFTER], "null");
+	print_number(file, ",\"change\":", change.change, "null");
+}
 
-	json_object_object_add(object, "name", json_of_name(pair->name));
-	json_object_object_add(
-		object, "in",
-		json_object_new_string(pair->rows[BEFORE] && pair->rows[AFTER]
-					       ? "both"
-					       : side_keys[pair->rows[BEFORE] ? BEFORE : AFTER]));
-	for (const struct figure *figure = c->figures; figure < c->figures + c->nr_figures;
-	     figure++) {
+static void print_json_pair(FILE *file, const struct comparison *c, const struct pair *pair)
+{
+	const char *comma = "";
+
+	print_string(file, "{\"name\":", pair->name);
+	fprintf(file, ",\"in\":\"%s\",\"figures\":{",
+		pair->rows[BEFORE] && pair->rows[AFTER] ? "both" : side_keys[!pair->rows[BEFORE]]);
+	for (size_t i = 0; i < c->nr_figures; i++) {
+		const struct figure *figure = &c->figures[i];
 		struct change change = comparison_change(c, pair, figure, false);
-		AUTO_FREE char *key = text_valid(figure->name);
-		struct json_object *entry;
 
 		if (!is_known(change))
 			continue;
-		entry = json_of_change(change);
-		if (figure->adds_up)
-			json_object_object_add(
-				entry, "per_second",
-				json_of_change(comparison_change(c, pair, figure, true)));
-		json_object_object_add(figures, key, entry);
+		print_string(file, comma, figure->name);
+		fputc(':', file);
+		open_change(file, change);
+		if (figure->adds_up) {
+			fputs(",\"per_second\":", file);
+			open_change(file, comparison_change(c, pair, figure, true));
+		}
+		fputs(figure->adds_up ? "}}" : "}", file);
+		comma = ",";
 	}
-	json_object_object_add(object, "figures", figures);
-	return object;
+	fputs("}}", file);
 }
 
-static struct json_object *json_of_side(const struct saved *saved)
+static void print_side(FILE *file, const char *key, const struct saved *saved)
 {
-	struct json_object *object = json_object_new_object();
-
-	json_object_object_add(object, "file", json_of_name(saved->path));
-	json_object_object_add(object, "target", json_of_name(saved->target));
-	json_object_object_add(object, "duration_ns", json_object_new_uint64(saved->duration_ns));
-	json_object_object_add(object, "reports", json_object_new_uint64(saved->nr_intervals));
-	json_object_object_add(object, "lost", json_object_new_uint64(saved->lost));
+	fprintf(file, ",\"%s\":{\"duration_ns\":%llu,\"reports\":%u,\"lost\":%llu", key,
+		saved->duration_ns, saved->nr_intervals, saved->lost);
+	print_string(file, ",\"file\":", saved->path);
+	print_string(file, ",\"target\":", saved->target);
 	if (saved->causes)
-		json_object_object_add(object, "cause", json_of_name(saved->causes));
-	return object;
-}
-
-static struct json_object *json_of_condition(const struct condition *condition)
-{
-	struct json_object *object = json_of_change(condition->found);
-
-	json_object_object_add(object, "condition", json_of_name(condition->text));
-	json_object_object_add(object, "failed", json_object_new_boolean(condition->holds));
-	return object;
+		print_string(file, ",\"cause\":", saved->causes);
+	fputc('}', file);
 }
 
 void diff_print_json(const struct output *output, const struct comparison *c,
 		     const struct condition *conditions, size_t nr_conditions)
 {
-	struct json_object *object = json_object_new_object(), *rows = json_object_new_array();
-	struct json_object *checks = json_object_new_array(), *notes = json_object_new_array();
+	struct diff_verdict verdict = diff_verdict_of(c);
+	FILE *file = output->file;
 
-	json_object_object_add(object, "schema", json_object_new_int(1));
-	json_object_object_add(object, "tool", json_object_new_string("diff"));
-	json_object_object_add(object, "of", json_object_new_string(c->sides[BEFORE].tool));
-	json_object_object_add(object, "group", json_object_new_string(c->sides[BEFORE].group));
+	print_string(file, "{\"schema\":1,\"tool\":\"diff\",\"of\":", c->sides[BEFORE].tool);
+	print_string(file, ",\"group\":", c->sides[BEFORE].group);
 	for (int side = 0; side < NR_SIDES; side++)
-		json_object_object_add(object, side_keys[side], json_of_side(&c->sides[side]));
-	for (size_t i = 0; i < nr_conditions; i++)
-		json_object_array_add(checks, json_of_condition(&conditions[i]));
-	for (size_t i = 0; i < c->nr_notes; i++)
-		json_object_array_add(notes, json_of_name(c->notes[i]));
-	for (size_t i = 0; i < nr_rows(output, c); i++)
-		json_object_array_add(rows, json_of_pair(c, &c->pairs[i]));
-	json_object_object_add(object, "conditions", checks);
-	json_object_object_add(object, "notes", notes);
-	json_object_object_add(object, "total", json_of_pair(c, &c->total));
-	json_object_object_add(object, "rows", rows);
-	json_print(output->file, object);
-	fputc('\n', output->file);
+		print_side(file, side_keys[side], &c->sides[side]);
+	print_string(file, ",\"verdict\":", verdict.word);
+	print_strings(file, "reasons", verdict.reasons, verdict.nr_reasons);
+	diff_verdict_free(&verdict);
+	print_strings(file, "notes", c->notes, c->nr_notes);
+	fputs(",\"conditions\":[", file);
+	for (size_t i = 0; i < nr_conditions; i++) {
+		fputs(i ? "," : "", file);
+		open_change(file, conditions[i].found);
+		print_string(file, ",\"condition\":", conditions[i].text);
+		fprintf(file, ",\"failed\":%s}", conditions[i].holds ? "true" : "false");
+	}
+	fputs("],\"total\":", file);
+	print_json_pair(file, c, &c->total);
+	fputs(",\"rows\":[", file);
+	for (size_t i = 0; i < nr_rows(output, c) && !ferror(file); i++) {
+		fputs(i ? "," : "", file);
+		print_json_pair(file, c, &c->pairs[i]);
+	}
+	fputs("]}\n", file);
 }
 
-static void print_change(const struct output *output, struct change change)
+static void print_csv_change(const struct output *output, struct change change)
 {
-	const char *separator = output->separator;
-
-	fprintf(output->file, "%s%s%s%s%s%s", separator, digits(change.of[BEFORE]).text, separator,
-		digits(change.of[AFTER]).text, separator, digits(change.change).text);
+	print_number(output->file, output->separator, change.of[BEFORE], "");
+	print_number(output->file, output->separator, change.of[AFTER], "");
+	print_number(output->file, output->separator, change.change, "");
 }
 
-static void print_pair(const struct output *output, const struct comparison *c,
-		       const struct pair *pair)
+static void print_csv_pair(const struct output *output, const struct comparison *c,
+			   const struct pair *pair)
 {
-	for (const struct figure *figure = c->figures; figure < c->figures + c->nr_figures;
-	     figure++) {
+	for (size_t i = 0; i < c->nr_figures; i++) {
+		const struct figure *figure = &c->figures[i];
 		struct change change = comparison_change(c, pair, figure, false);
 
 		if (!is_known(change))
@@ -141,31 +139,20 @@ static void print_pair(const struct output *output, const struct comparison *c,
 		csv_print_text(output->file, pair->name);
 		fputs(output->separator, output->file);
 		csv_print_text(output->file, figure->name);
-		print_change(output, change);
-		print_change(output, figure->adds_up ? comparison_change(c, pair, figure, true)
-						     : (struct change){ { NAN, NAN }, NAN });
+		print_csv_change(output, change);
+		print_csv_change(output, comparison_change(c, pair, figure, true));
 		fputc('\n', output->file);
 	}
 }
 
 void diff_print_csv(const struct output *output, const struct comparison *c)
 {
-	static const char *const headings[] = {
-		"name",
-		"figure",
-		"before",
-		"after",
-		"change",
-		"per_second.before",
-		"per_second.after",
-		"per_second.change",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
-		fprintf(output->file, "%s%s", headings[i],
-			i + 1 < ARRAY_SIZE(headings) ? output->separator : "\n");
-	for (size_t i = 0; i < nr_rows(output, c); i++)
-		print_pair(output, c, &c->pairs[i]);
+	fprintf(output->file,
+		"name%1$sfigure%1$sbefore%1$safter%1$schange%1$s"
+		"per_second.before%1$sper_second.after%1$sper_second.change\n",
+		output->separator);
+	for (size_t i = 0; i < nr_rows(output, c) && !ferror(output->file); i++)
+		print_csv_pair(output, c, &c->pairs[i]);
 	for (size_t i = 0; i < c->nr_notes; i++) {
 		AUTO_FREE char *note = text_printable(c->notes[i]);
 

@@ -3,13 +3,12 @@
 #include "diff/saved.h"
 
 #include <json-c/json.h>
-#include <limits.h>
 #include <math.h>
 
+#include "diff/scan.h"
 #include "util/text.h"
 
 #define SCHEMA_VERSION 1
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static struct json_object *member(struct json_object *object, const char *key, enum json_type type)
 {
@@ -41,6 +40,13 @@ static bool number_at(struct json_object *object, const char *key, u64 *number)
 		return false;
 	*number = json_object_get_uint64(value);
 	return true;
+}
+
+static float spread_at(struct json_object *object, const char *key)
+{
+	struct json_object *value = json_object_object_get(object, key);
+
+	return is_number(value) ? json_object_get_double(value) : NAN;
 }
 
 const struct field *saved_field(const struct saved *saved, const char *name)
@@ -77,7 +83,7 @@ static struct value *value_for(struct saved *saved, struct saved_row *row, const
 		HASH_ADD_KEYPTR(hh, saved->fields, field->name, strlen(name), field);
 	}
 	while (row->nr_values <= field->index)
-		array_push(row->values, row->nr_values)->nr_parts = 0;
+		array_push(row->values, row->nr_values)->spread = NAN;
 	return &row->values[field->index];
 }
 
@@ -147,10 +153,12 @@ static bool add_member(struct saved *saved, struct saved_row *row, const char *g
 	bool is_time = ends_with(key, "_ns"), is_age = !strcmp(group, "unfinished");
 	AUTO_FREE char *name = NULL;
 
-	if (!strcmp(group, "counters"))
-		return add_number(saved, row, key, FIELD_SUM,
-				  !strcmp(text_at(value, "unit") ?: "", "ns"),
+	if (!strcmp(group, "counters")) {
+		is_time = !strcmp(text_at(value, "unit") ?: "", "ns");
+		value_for(saved, row, key, FIELD_SUM, is_time)->spread = spread_at(value, "spread");
+		return add_number(saved, row, key, FIELD_SUM, is_time,
 				  json_object_object_get(value, "value"));
+	}
 	/* Rates follow from the counts. */
 	if (!strcmp(group, "metrics"))
 		return ends_with(key, "_per_second") ||
@@ -187,16 +195,18 @@ static int add_figures(struct saved *saved, struct saved_row *row, struct json_o
 	return 0;
 }
 
-static int add_row(struct saved *saved, struct json_object *object)
+static int add_row(void *context, struct json_object *object)
 {
+	struct saved *saved = context;
 	const char *group = text_at(object, "name"), *function = text_at(object, "function");
 	AUTO_FREE char *name = NULL;
 	struct saved_row *row;
 
 	if (!group)
-		return fail("%s: a row has no \"name\": save the report again", saved->path);
-	name = function && strcmp(saved->group, "none") != 0 ? xasprintf("%s %s", group, function)
-							     : xstrdup(group);
+		return fail("%s: a row has no \"name\": save a report with --json -o FILE",
+			    saved->path);
+	name = function && strcmp(function, group) != 0 ? xasprintf("%s %s", group, function)
+							: xstrdup(group);
 	row = (struct saved_row *)saved_row(saved, name);
 	if (!row) {
 		row = xcalloc(1, sizeof(*row));
@@ -241,8 +251,9 @@ static int check_kind(struct saved *saved, struct json_object *report)
 	return 0;
 }
 
-static int add_report(struct saved *saved, struct json_object *report)
+static int add_report(void *context, struct json_object *report)
 {
+	struct saved *saved = context;
 	struct json_object *rows = member(report, "rows", json_type_array);
 	struct json_object *total = member(report, "total", json_type_object);
 	u64 start_ns, end_ns, lost = 0;
@@ -255,80 +266,14 @@ static int add_report(struct saved *saved, struct json_object *report)
 			"%s: this report of %s lacks its rows, total or times: diff takes whole "
 			"reports of latency, why, func, profile and stat",
 			saved->path, saved->tool);
-	saved->nr_intervals++;
 	saved->duration_ns += end_ns - start_ns;
 	number_at(member(report, "lost", json_type_object), "total", &lost);
 	saved->lost += lost;
 	add_cause(saved, report);
-	for (size_t i = 0; i < json_object_array_length(rows); i++) {
-		if (add_row(saved, json_object_array_get_idx(rows, i)))
-			return -1;
-	}
-	return add_figures(saved, &saved->total, total);
-}
-
-/* `jq -s` gathers a series into an array. */
-static int add_reports(struct saved *saved, struct json_object *value)
-{
-	if (!json_object_is_type(value, json_type_array))
-		return add_report(saved, value);
-	for (size_t i = 0; i < json_object_array_length(value); i++) {
-		if (add_report(saved, json_object_array_get_idx(value, i)))
-			return -1;
-	}
-	return 0;
-}
-
-/* A report may end anywhere in a line, or go on in the next one; *@open says which. */
-static int parse_line(struct saved *saved, struct json_tokener *tokener, const char *line,
-		      size_t number, bool *open)
-{
-	while (*open ? *line : *(line += strspn(line, " \t\r\n"))) {
-		struct json_object *value =
-			json_tokener_parse_ex(tokener, line, (int)strnlen(line, INT_MAX));
-		enum json_tokener_error error = json_tokener_get_error(tokener);
-		int result;
-
-		*open = error == json_tokener_continue;
-		if (*open)
-			return 0;
-		if (error)
-			return fail(
-				"%s, line %zu: not JSON (%s): save a report with --json -o FILE",
-				saved->path, number, json_tokener_error_desc(error));
-		result = add_reports(saved, value);
-		json_object_put(value);
-		if (result)
-			return -1;
-		line += json_tokener_get_parse_end(tokener);
-		json_tokener_reset(tokener);
-	}
-	return 0;
-}
-
-static int parse(struct saved *saved, FILE *file, struct json_tokener *tokener)
-{
-	AUTO_FREE char *line = NULL;
-	size_t size = 0, number = 0;
-	bool open = false;
-
-	for (ssize_t length; (length = getline(&line, &size, file)) > 0;) {
-		size_t mark = strncmp(line, BYTE_ORDER_MARK, 3) != 0 ? 0 : 3;
-
-		if (strlen(line) != (size_t)length)
-			return fail("%s is not UTF-8 text: if it is UTF-16, convert it with "
-				    "\"iconv -f UTF-16 -t UTF-8\"",
-				    saved->path);
-		if (parse_line(saved, tokener, line + mark, ++number, &open))
-			return -1;
-	}
-	if (ferror(file))
-		return fail("cannot read %s: %m", saved->path);
-	if (open)
-		return fail("%s ends in the middle of a report, at line %zu: copy or save it again",
-			    saved->path, number);
-	if (!saved->nr_intervals)
-		return fail("%s holds no report: save one with --json -o FILE", saved->path);
+	saved->elapsed_spread = spread_at(report, "elapsed_spread");
+	if (add_figures(saved, &saved->total, total))
+		return -1;
+	saved->nr_intervals++;
 	return 0;
 }
 
@@ -336,30 +281,29 @@ static void keep_latest(const struct saved *saved, struct saved_row *row)
 {
 	for_each_entry(field, saved->fields) {
 		if (field->kind == FIELD_LATEST && field->index < row->nr_values &&
-		    row->values[field->index].interval != saved->nr_intervals)
+		    row->values[field->index].interval + 1 != saved->nr_intervals)
 			row->values[field->index].number = 0;
 	}
 }
 
 int saved_read(struct saved *saved, const char *path)
 {
-	bool is_stdin = !strcmp(path, "-");
-	AUTO_FCLOSE FILE *file = is_stdin ? NULL : fopen(path, "re");
-	struct json_tokener *tokener;
-	int result;
+	static const struct scan_ops ops = { add_row, add_report };
+	struct value *elapsed;
 
-	*saved = (struct saved){ is_stdin ? "standard input" : path };
-	if (!is_stdin && !file)
-		return fail("cannot read %s: %m", path);
+	*saved = (struct saved){ strcmp(path, "-") != 0 ? path : "standard input" };
 	saved->total.name = xstrdup("total");
-	tokener = json_tokener_new();
-	if (!tokener)
-		out_of_memory();
-	result = parse(saved, file ?: stdin, tokener);
-	json_tokener_free(tokener);
+	if (scan_reports(path, saved->path, &ops, saved))
+		return -1;
+	if (!saved->nr_intervals)
+		return fail("%s holds no report: save one with --json -o FILE", saved->path);
 	for_each_entry(row, saved->rows)
 		keep_latest(saved, row);
-	return result;
+	elapsed = value_for(saved, &saved->total, "elapsed", FIELD_RATIO, true);
+	elapsed->number = saved->duration_ns;
+	elapsed->spread = saved->elapsed_spread;
+	elapsed->nr_parts = 1;
+	return 0;
 }
 
 static void row_release(struct saved_row *row)

@@ -25,6 +25,7 @@ struct value {
 	u32 nr_parts; /* rows and intervals that gave it; 0 if it is unknown */
 	u32 interval; /* the latest of those */
 	double number;
+	float spread; /* of repeated runs: the standard error as a share; or NAN */
 	struct dist dist;
 };
 
@@ -42,6 +43,7 @@ struct saved {
 	char *target;
 	char *causes; /* of why: each that an interval named */
 	u64 duration_ns;
+	float elapsed_spread;
 	u64 lost;
 	u32 nr_intervals;
 	struct field *fields;

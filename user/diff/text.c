@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* A comparison as text: the totals, the rows that changed most, and the two histograms. */
+/* A comparison as text: the verdict, the totals, the rows that changed most, the histograms. */
 #include <math.h>
 
 #include "diff/print.h"
+#include "diff/verdict.h"
 #include "report/grid.h"
 #include "report/histogram.h"
 
@@ -22,6 +23,21 @@ static void print_side(const struct output *output, const char *label, const str
 	if (saved->nr_intervals > 1)
 		fprintf(output->file, " in %u reports", saved->nr_intervals);
 	fprintf(output->file, "%s%s\n", *causes ? "; cause: " : "", causes);
+}
+
+static void print_verdict(const struct output *output, const struct comparison *c)
+{
+	struct diff_verdict verdict = diff_verdict_of(c);
+
+	if (verdict.word)
+		fprintf(output->file, "\n%sVerdict: %s.%s\n", output_style(output, STYLE_BOLD),
+			verdict.word, output_style(output, STYLE_PLAIN));
+	for (size_t i = 0; i < verdict.nr_reasons; i++) {
+		AUTO_FREE char *reason = text_printable(verdict.reasons[i]);
+
+		fprintf(output->file, "  %s\n", reason);
+	}
+	diff_verdict_free(&verdict);
 }
 
 static void add_change(struct grid *grid, const struct comparison *c, const struct pair *pair,
@@ -177,6 +193,7 @@ void diff_print_text(const struct output *output, const struct comparison *c)
 {
 	print_side(output, "Before", &c->sides[BEFORE]);
 	print_side(output, "After", &c->sides[AFTER]);
+	print_verdict(output, c);
 	print_totals(output, c);
 	/* Ungrouped, one row is the total again. */
 	if (c->nr_pairs > !strcmp(c->sides[BEFORE].group, "none"))
