@@ -92,6 +92,10 @@ TEST(every_layout_gives_its_id, UNIT)
 	assert_string_equal(name_of(runtimes, "/lxc.payload.web/system.slice/a.service"), "web");
 	assert_string_equal(name_of(runtimes, "/lxc.payload/web"), "web");
 	assert_string_equal(name_of(runtimes, "/lxc/101/ns"), "101");
+	assert_string_equal(name_of(runtimes, "/machine.slice/machine-my\\x2dbox.scope/payload"),
+			    "my-box");
+	assert_string_equal(
+		name_of(runtimes, "/machine.slice/systemd-nspawn@web-1.service/payload"), "web-1");
 }
 
 TEST(monitors_and_parents_are_no_containers, UNIT)
@@ -100,6 +104,8 @@ TEST(monitors_and_parents_are_no_containers, UNIT)
 		"/",
 		"/docker",
 		"/lxc",
+		"/machine.slice",
+		"/machine.slice/machine-.scope",
 		"/lxc.monitor.web",
 		"/system.slice/docker.service",
 		"/machine.slice/libpod-conmon-" ID ".scope",

@@ -47,7 +47,7 @@ int container_find(struct runtimes *runtimes, const struct hierarchy *hierarchy,
 
 bool containers_are_running(void);
 
-/* container_layout.c: what a path says by itself. Only LXC's gives a name. */
+/* container_layout.c: what a path says by itself. Only LXC's and systemd's give a name. */
 bool container_in_path(const char *path, struct container *container);
 bool is_container_id(const char *text, size_t length);
 /* The length of the part of a container's @path that is its Kubernetes pod's cgroup, or 0. */

@@ -51,6 +51,39 @@ static const char *lxc_name(const char *parent, const char *name)
 	return !strcmp(parent, "lxc") || !strcmp(parent, "lxc.payload") ? name : NULL;
 }
 
+/* systemd writes a byte that a unit's name cannot hold as \xNN. */
+static char *unescaped(const char *text, size_t length)
+{
+	char *name = xasprintf("%.*s", (int)length, text), *to = name;
+
+	for (const char *from = name; *from; from++) {
+		if (!fnmatch("\\\\x[2-9a-f][0-9a-f]*", from, 0)) {
+			*to++ = (char)strtol((char[]){ from[2], from[3], 0 }, NULL, 16);
+			from += 3;
+		} else {
+			*to++ = *from;
+		}
+	}
+	*to = '\0';
+	return name;
+}
+
+/* What systemd-machined knows: containers of systemd-nspawn, and libvirt's guests. */
+static char *machine_name(const char *parent, const char *name)
+{
+	static const char *const units[][2] = { { "machine-", ".scope" },
+						{ "systemd-nspawn@", ".service" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(units) && !fnmatch("machine*.slice", parent, 0); i++) {
+		size_t start = strlen(units[i][0]), around = start + strlen(units[i][1]);
+
+		if (strlen(name) > around && !strncmp(name, units[i][0], start) &&
+		    ends_with(name, strlen(name), units[i][1]))
+			return unescaped(name + start, strlen(name) - around);
+	}
+	return NULL;
+}
+
 bool container_in_path(const char *path, struct container *container)
 {
 	AUTO_FREE char *copy = xstrdup(path);
@@ -60,8 +93,8 @@ bool container_in_path(const char *path, struct container *container)
 	for (char *rest = copy; (name = strsep(&rest, "/")); parent = name) {
 		const char *lxc = lxc_name(parent, name);
 
-		container->name = lxc ? xstrdup(lxc) : NULL;
-		container->id = lxc ? xstrdup(lxc) : id_in_name(name);
+		container->name = lxc ? xstrdup(lxc) : machine_name(parent, name);
+		container->id = container->name ? xstrdup(container->name) : id_in_name(name);
 		if (container->id) {
 			container->path_length = name - copy + strlen(name);
 			return true;
