@@ -20,8 +20,12 @@ scheduler, affinity and quota.
 The recording is _waitscope.data_ unless *-i* names another, which may be that
 of *perf sched record*. No recorded command is run, and no privilege is needed.
 
-A thread waits only for a wakeup that came earlier in the recording, so a replay
-cannot deadlock. Where events were lost, the thread sleeps for the gap.
+A thread that woke another twice without sleeping in between gives the second
+wakeup only once the other is asleep again. This keeps a ping-pong in step,
+whose answers on one CPU mostly arrive without a wakeup.
+
+A thread waits only for what came earlier in the recording, so a replay cannot
+deadlock. Where events were lost, the thread sleeps for the gap.
 
 # OPTIONS
 
@@ -68,10 +72,8 @@ memory, at up to 32 bytes for each switch.
 
 Priorities, affinities, cgroups and memory traffic are not re-enacted. A slice
 cannot be shorter than the few system calls that replay it, so a pattern of
-microsecond slices takes longer than the original.
-
-A recording of *waitscope-record*(8) does not say which wakeups came from an
-interrupt. One that interrupted a replayed thread is taken to be that thread's.
+microsecond slices takes longer than the original, most of all when the
+scheduler spreads it over more CPUs.
 
 # EXAMPLES
 

@@ -37,7 +37,8 @@ has *event*, *time_ns*, *cpu* and the keys in brackets.
 
 *sched_waking*, *sched_wakeup*, *sched_wakeup_new* (task, to_cpu, waker)
 	The task that is woken, the CPU that it is to run on, and its waker. A wakeup
-	from an interrupt names the task that was interrupted.
+	from an interrupt is by _<interrupt>_; in JSON it has *interrupt* instead of
+	*waker*.
 
 *sched_migrate_task* (task, from_cpu, to_cpu)
 	The task that is moved.
@@ -67,8 +68,7 @@ with the *count* of each kind of event. It has no key *event*.
 
 # OVERHEAD
 
-As for *waitscope-timehist*(8). JSON takes longer to write than text: for a busy
-machine, record first.
+As for *waitscope-timehist*(8).
 
 # EXAMPLES
 

@@ -42,8 +42,8 @@ summary and to *--slower*.
 	The lines, and then the summary.
 
 *-w*, *--wakeups*
-	Also each wakeup, at its *sched_waking*: the task on the CPU, then
-	_awakened:_ and the one that it woke.
+	Also each wakeup, at its *sched_waking*: the waker or _<interrupt>_, then
+	_awakened:_ and the task.
 
 *-M*, *--migrations*
 	Also each migration: the task on the CPU, then _migrated:_, the one that was

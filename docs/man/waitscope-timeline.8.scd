@@ -28,26 +28,35 @@ runs another. To see who else was there, trace all tasks.
 *-o*, *--output* _FILE_
 	Write to _FILE_ instead of _trace.pftrace_. *-* is standard output.
 
+*-f*, *--force*
+	As in *waitscope-timehist*(8).
+
 # FIELDS
 
-The trace holds the kernel's release, the threads of each process, and these
-ftrace events: *sched_switch*, *sched_waking*, *sched_wakeup_new*,
-*sched_migrate_task*, *task_newtask*, *task_rename* and *sched_process_free*.
-Where events were lost, the CPU has a bundle with *lost_events* set.
+The trace holds the kernel's release, the date, the threads of each process, and
+these ftrace events: *sched_switch*, *sched_waking*, *sched_wakeup_new*,
+*sched_migrate_task*, *task_newtask*, *task_rename*, *sched_process_free* and,
+for a wait on I/O, *sched_blocked_reason*. A wakeup from an interrupt sets
+Perfetto's _irq_context_.
 
-Times are those of *waitscope-timehist*(8). A task that is running when the
-trace starts or ends gets a switch at that moment, so that its slice is drawn.
-A task outside the pid namespace of the trace has a number above 4194304.
+Times are those of *waitscope-timehist*(8). Events of one CPU that have the same
+time are put a nanosecond apart, to keep their order. A slice or delay that an
+end of the trace cuts is drawn up to that end. Where events were lost, the CPU
+has _ftrace_cpu_has_data_loss_ in Perfetto's stats; a slice whose end is missing
+stops where its task was last seen. A task outside the pid namespace of the
+trace has a number above 4194304.
 
 # OVERHEAD
 
-As for *waitscope-record*(8), and the encoding besides. The trace is many times
-the size of a recording, so on a busy machine record first and convert after.
+As for *waitscope-record*(8), and the encoding besides. The trace is a few times
+the size of a recording.
 
 # LIMITS
 
-Perfetto starts a thread's runnable state at *sched_waking*, so its delays are
-those of *--from waking*. Stacks are not written.
+Perfetto starts a thread's runnable state at *sched_waking* or at its fork, so
+its delays are close to those of *--from waking*. A process with several threads
+gets no end time, since Perfetto would end them all with the first. Perfetto
+takes CPUs 0 to 1023. Stacks are not written.
 
 # EXAMPLES
 

@@ -100,6 +100,7 @@ TEST(dump_and_force_work_in_each_view, HOST)
 		assert_contains(expect_status(run("waitscope %s -i damaged", views[i]), 1)->err,
 				"damaged");
 	}
+	assert_contains(run_ok("waitscope timeline -f -i damaged")->err, "5 slices");
 	assert_contains(run("waitscope map -i damaged")->out, "100.030000");
 }
 
@@ -109,6 +110,16 @@ static const char *raw_fields(const char *path)
 	return run_ok("protoc --decode_raw <%s >fields && tr -s ' \\n' ' ' <fields", path)->out;
 }
 
+/* By our .proto, with each list of a compact bundle as "name: 1 2 3". */
+static const char *named_fields(const char *path)
+{
+	return run_ok("protoc -I %s/../user/timeline --decode=pf.Trace perfetto.proto <%s >fields && "
+		      "awk '{ if ($1 == last && /:/) $1 = \"\"; else last = $1; print }' fields | "
+		      "tr -s ' \\n' ' '",
+		      tests_dir(), path)
+		->out;
+}
+
 TEST(timeline_has_perfettos_fields, HOST)
 {
 	const char *fields;
@@ -116,19 +127,28 @@ TEST(timeline_has_perfettos_fields, HOST)
 	story_of_hog_and_web();
 	assert_contains(run_ok("waitscope timeline -i " STORY)->err, "5 slices and 4 wakeups");
 	fields = raw_fields("trace.pftrace");
+	assert_contains(fields, "6 { 1 { 1: 6 2: 100000000000 } 1 { 1: 1 2: 3600990000000 } }");
 	assert_contains(fields, "45 { 1 { 1: \"Linux\" 3: \"6.12.0\" } }");
 	assert_contains(fields, "2 { 2 { 1: 21 2: \"web\" 3: 20 } }");
-	assert_contains(fields,
-			"1 { 1 { 1: 1 2 { 1: 100010000000 2: 0 4 { 1: \"swapper\" 2: 0 3: 120 "
-			"4: 0 5: \"web\" 6: 21 7: 110 } } ");
-	assert_contains(fields, "2 { 1: 100013000000 2: 21 4 { 1: \"web\" 2: 21 3: 110 4: 2 ");
-	assert_contains(fields, "2 { 1: 100020000000 2: 10 4 { 1: \"hog\" 2: 10 3: 120 4: 256 ");
-	assert_contains(fields, "1: 100023000000 2: 10 5: 0 20 { 1: \"web\" 2: 21 3: 120 5: 1 } }");
 	assert_contains(fields, "2: 10 491 { 1: \"web\" 2: 21 3: 120 4: 0 5: 1 }");
 	assert_contains(fields, "2: 10 235 { 1: 30 2: \"hog\" 3: 0 }");
 	assert_contains(fields, "114 { 1: \"hog\" 2: 30 ");
 	assert_contains(fields, "236 { 1: 30 2: \"hog\" 3: \"kid\\033\\\\xff\" }");
 	assert_contains(fields, "240 { 1: \"kid\\033\\\\xff\" 2: 30 ");
+	/* CPU 1's compact bundle: its states, tids, priorities, names and their indexes. */
+	assert_contains(fields, "2: \"\\000\\000\\002\\000\\001\" 3: \"\\000\\025\\000\\025\\000\" "
+				"4: \"\\000nxxx\" 5: \"swapper\" 5: \"web\" "
+				"6: \"\\000\\001\\000\\001\\000\"");
+	assert_contains(fields, "8: \"\\n\\025\\025\" 9: \"\\000\\000\\001\" 10: \"xxx\" "
+				"11: \"\\001\\002\\002\" 12: \"\\000\\000\\000\"");
+
+	fields = named_fields("trace.pftrace");
+	assert_contains(fields, "switch_timestamp: 99999999999 10000001 3000000 11000000 1000000 ");
+	assert_contains(fields, "switch_prev_state: 0 0 256 16 1 switch_next_pid: 0 10 30 10 0 ");
+	assert_contains(fields, "waking_timestamp: 100001000000 3000000 19000000 ");
+	/* Perfetto makes two processes of one that is described after its birth. */
+	assert_contains(fields, "processes { pid: 10 ");
+	assert_lacks(fields, "processes { pid: 30 ");
 }
 
 TEST(timeline_draws_cut_slices_and_marks_losses, HOST)
@@ -137,16 +157,73 @@ TEST(timeline_draws_cut_slices_and_marks_losses, HOST)
 
 	story_begin((struct stream_info){ 0 });
 	story_task(0, 10, 10, "hog", PHASE_RUNNING, 0);
+	story_task(0, 11, 11, "starved", PHASE_PREEMPTED, 0);
+	story_task(0, 12, 12, "gone", PHASE_PREEMPTED, 1);
+	story_task(0, 13, 13, "late", PHASE_PREEMPTED, 1);
+	story_switch(2, 1, 0, LEFT_RUNNABLE, 12);
 	story_event(5, (struct raw_event){ .value = 7, .cpu = 1, .kind = EVENT_LOST });
+	story_switch(9, 1, 0, LEFT_RUNNABLE, 13);
+	story_switch(11, 1, 13, LEFT_IOWAIT, 0);
 	story_end(50);
 	run_ok("waitscope timeline -o - -i " STORY " >piped");
-	fields = raw_fields("piped");
-	assert_contains(fields, "1 { 1 { 1: 1 3: 1 }");
-	assert_contains(fields,
-			"1: 100000000000 2: 0 4 { 1: \"swapper\" 2: 0 3: 120 4: 0 5: \"hog\"");
-	assert_contains(fields, "1: 100050000000 2: 10 4 { 1: \"hog\"");
+	assert_contains(raw_fields("piped"), "1 { 1 { 1: 1 3: 1 }");
+	assert_contains(raw_fields("piped"), "1: 100011000001 2: 0 18 { 1: 13 3: 1 }");
+	fields = named_fields("piped");
+	assert_contains(fields, "switch_timestamp: 99999999999 1 50000000 switch_prev_state: 0 0 0 "
+				"switch_next_pid: 0 10 0 ");
+	assert_contains(fields, "timestamp: 100000000000 pid: 0 sched_waking { comm: \"starved\"");
+	/* The slice whose end was lost does not reach to the next switch. */
+	assert_contains(fields, "switch_timestamp: 99999999999 2000001 1 6999999 2000000 ");
 	assert_contains(expect_status(run("waitscope timeline -o /dev/full -i " STORY), 1)->err,
 			"cannot write to /dev/full");
+}
+
+TEST(timeline_keeps_early_wakeups_and_threads_that_outlive_their_leader, HOST)
+{
+	const char *fields;
+
+	story_begin((struct stream_info){ 0 });
+	story_task(0, 10, 10, "leader", PHASE_RUNNING, 0);
+	story_task(0, 11, 10, "thread", PHASE_RUNNING, 1);
+	story_event(1, (struct raw_event){ 0, 11, 10, 1, .kind = EVENT_WAKING });
+	story_switch(2, 1, 11, LEFT_SLEEPING, 0);
+	story_event(3, (struct raw_event){ 0, 11, 0, 1, .cpu = 1, .kind = EVENT_WAKEUP });
+	story_switch(4, 0, 10, LEFT_DEAD, 0);
+	story_switch(5, 1, 0, LEFT_RUNNABLE, 11);
+	story_switch(6, 1, 11, LEFT_DEAD, 0);
+	story_end(7);
+	run_ok("waitscope timeline -i " STORY);
+	fields = named_fields("trace.pftrace");
+	assert_contains(fields, "timestamp: 100003000000 pid: 10 sched_waking { comm: \"thread\"");
+	assert_contains(fields, "sched_process_free { comm: \"thread\"");
+	assert_lacks(fields, "sched_process_free { comm: \"leader\"");
+}
+
+TEST(no_view_credits_an_interrupts_wakeup_to_a_task, HOST)
+{
+	struct raw_event wakeup = { 0, 11, 10, 1, .state = WOKEN_BY_INTERRUPT };
+	struct json_object *json;
+
+	story_begin((struct stream_info){ 0 });
+	story_task(0, 10, 10, "hog", PHASE_RUNNING, 0);
+	story_task(0, 11, 11, "timed", PHASE_ASLEEP, 1);
+	for (wakeup.kind = EVENT_WAKING; wakeup.kind <= EVENT_WAKEUP; wakeup.kind++)
+		story_event(3, wakeup);
+	story_switch(4, 1, 0, LEFT_RUNNABLE, 11);
+	story_switch(5, 1, 11, LEFT_SLEEPING, 0);
+	story_end(6);
+	assert_contains(view_of_story("timehist -w"), "[0000] <interrupt> awakened: timed[11]\n");
+	assert_lacks(view_of_story("timehist -w -p 10"), "timed");
+	assert_lacks(view_of_story("script"), "by hog");
+	assert_lacks(view_of_story("script -p 10"), "timed");
+	assert_contains(view_of_story("script -D"), " interrupt=1 ");
+	json = reports_in(view_of_story("script -j"));
+	assert_true(has(json, "0/interrupt") && !has(json, "0/waker"));
+	run_ok("waitscope timeline -i " STORY);
+	assert_contains(named_fields("trace.pftrace"), "waking_common_flags: 8 ");
+	json = report_of(run("waitscope replay -j -r 1 -i " STORY));
+	assert_equal(number(json, "recording/wakeups"), 0);
+	assert_equal(number(json, "recording/sleeps"), 1);
 }
 
 TEST(map_script_and_timeline_trace_live, HOST)
@@ -157,11 +234,30 @@ TEST(map_script_and_timeline_trace_live, HOST)
 	assert_contains(run_ok("waitscope script -- load cycle 20")->out,
 			"sched_process_exit load[");
 	run_ok("waitscope timeline -o live -- load cycle 200 0 100");
-	count = run_ok("protoc -I %s/../user/timeline --decode=pf.Trace perfetto.proto <live >text && "
-		       "grep -c 'next_comm: \"load\"' text",
-		       tests_dir())
-			->out;
+	assert_contains(named_fields("live"), "intern_table: \"swapper\"");
+	count = run_ok("grep -c 'switch_next_pid: [1-9]' fields")->out;
 	assert_at_least(strtol(count, NULL, 10), 150);
+}
+
+/* On one CPU the woken side preempts the other, whose answers then need no wakeup. */
+TEST(replay_keeps_a_ping_pong_in_step, HOST)
+{
+	struct json_object *report;
+
+	story_begin((struct stream_info){ 0 });
+	story_task(0, 10, 10, "ping", PHASE_RUNNING, 0);
+	story_task(0, 11, 11, "pong", PHASE_ASLEEP, 0);
+	for (u32 ms = 1; ms <= 100; ms += 2) {
+		story_wake(ms, 0, 10, 11, 0);
+		story_switch(ms, 0, 10, LEFT_RUNNABLE, 11);
+		story_switch(ms + 2, 0, 11, LEFT_SLEEPING, 10);
+	}
+	story_end(101);
+	report = report_of(run("waitscope replay -j -r 1 -i " STORY));
+	assert_equal(number(report, "recording/wakeups"), 50);
+	assert_equal(number(report, "recording/switches"), 100);
+	/* Left to run ahead, ping would be done at once, and pong would never sleep. */
+	assert_at_least(number(report, "rounds/switches"), 45);
 }
 
 TEST(replay_repeats_the_work_and_its_order, HOST)

@@ -70,8 +70,8 @@ static void print_heading(const struct replay *replay, const struct report *repo
 	print_title(output, report);
 	fprintf(output->file,
 		"%zu thread%s, with %llu wakeup%s of one by another and %llu timed sleep%s.\n\n",
-		plan->nr_actors, plural(plan->nr_actors), plan->counts[STEP_WAIT],
-		plural(plan->counts[STEP_WAIT]), plan->counts[STEP_SLEEP],
+		plan->nr_actors, plural(plan->nr_actors), replay->learner.nr_wakeups,
+		plural(replay->learner.nr_wakeups), plan->counts[STEP_SLEEP],
 		plural(plan->counts[STEP_SLEEP]));
 	fprintf(output->file, "%s%-9s %8s %7s %8s %7s %8s %10s%s\n",
 		output_style(output, STYLE_BOLD), "ROUND", "ELAPSED", "RATIO", "CPU TIME", "RATIO",
@@ -98,8 +98,7 @@ static void add_json(const struct replay *replay, struct report *report)
 
 	json_object_object_add(recorded, "threads",
 			       json_object_new_uint64(learner->plan.nr_actors));
-	json_object_object_add(recorded, "wakeups",
-			       json_object_new_uint64(learner->plan.counts[STEP_WAIT]));
+	json_object_object_add(recorded, "wakeups", json_object_new_uint64(learner->nr_wakeups));
 	json_object_object_add(recorded, "sleeps",
 			       json_object_new_uint64(learner->plan.counts[STEP_SLEEP]));
 	json_object_object_add(recorded, "elapsed_ns",

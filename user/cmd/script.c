@@ -54,6 +54,11 @@ static int on_event(struct stream *stream, const struct stream_event *event)
 {
 	struct script *script = stream->context;
 
+	/* The stream passes a wakeup for the task that was on the CPU, which may not be the waker.
+	 */
+	if (event_is_wakeup(event) && !event->task->matches &&
+	    (event->by_interrupt || !event->waker->matches))
+		return 0;
 	script->counts[event->kind]++;
 	if (script->view.options.output.format == FORMAT_JSON)
 		script_print_json(&script->view, &script->frames, event);
@@ -69,7 +74,7 @@ static int snapshot(struct stream *stream, bool last)
 	for (int kind = 0; kind < EVENT_LOST; kind++)
 		*(u64 *)report_named_row(stream->run->report, event_kind_name(kind), 0)->data =
 			script->counts[kind];
-	return 0;
+	return view_flush(stream);
 }
 
 static const struct stream_ops ops = {
@@ -88,11 +93,12 @@ static int run_script(int argc, char **argv)
 
 	options_parse(&argp, argc, argv, &script, &view->options);
 	view_init(view, &ops, sizeof(struct task_name));
+	script.frames.as_json = view->options.output.format == FORMAT_JSON;
 	view->stream.prints = true;
 	view->stream.wants_stacks = script.frames.asked;
-	status = view_run(view, (struct tool){ &schema, .present = view->options.output.format
-									   ? NULL
-									   : view_present });
+	status = view_run(
+		view,
+		(struct tool){ &schema, .present = script.frames.as_json ? NULL : view_present });
 	frames_close(&script.frames);
 	return status;
 }

@@ -30,7 +30,8 @@ static const struct argp argp = {
 	"\n"
 	"  waitscope timeline -o build.pftrace -- make -j8        a command and all that it starts\n"
 	"  waitscope timeline -i waitscope.data -o stall.pftrace  a recording",
-	(const struct argp_child[]){ { &who_argp }, { &duration_argp }, { &input_argp }, { 0 } },
+	(const struct argp_child[]){
+		{ &who_argp }, { &duration_argp }, { &input_argp }, { &force_argp }, { 0 } },
 };
 
 static int present(struct run *run, struct report **report, bool last)

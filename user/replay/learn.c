@@ -35,6 +35,8 @@ static void resume(struct learner *learner, struct learned_task *data, u64 ready
 		add_step(learner, data, STEP_WAIT, data->signal - 1);
 	else if (ready_ns > data->until_ns)
 		add_step(learner, data, STEP_SLEEP, ready_ns - data->until_ns);
+	data->sleeps += data->signal || ready_ns > data->until_ns;
+	learner->nr_wakeups += data->signal != 0;
 	data->signal = 0;
 }
 
@@ -87,15 +89,29 @@ static void on_switch(struct learner *learner, const struct stream_event *event)
 	next->until_ns = event->time_ns;
 }
 
+/*
+ * A task that wakes another twice, with no sleep of its own between, would run ahead in a replay,
+ * and the other would find nothing to wait for. Often the answer that it needed came while it was
+ * preempted, and so left no wakeup. It is held back until the other has gone to sleep again.
+ */
 static void on_wakeup(struct learner *learner, const struct stream_event *event)
 {
-	struct learned_task *data = event->task->data;
+	struct learned_task *data = event->task->data, *waker = event->waker->data;
+	size_t last_waker = data->waker;
+	struct plan *plan = &learner->plan;
 
-	data->signal = 0;
-	if (event->by_interrupt || event->other == event->task || !catch_up(learner, event->other))
+	data->signal = data->waker = 0;
+	if (event->by_interrupt || waker == data || !catch_up(learner, event->waker))
 		return;
-	add_step(learner, event->other->data, STEP_SIGNAL, learner->plan.nr_signals);
-	data->signal = ++learner->plan.nr_signals;
+	if (data->actor && last_waker == waker->actor && data->waker_sleeps == waker->sleeps &&
+	    !left_runnable(event->task->left) && event->task->state.phase != PHASE_RUNNING) {
+		add_step(learner, data, STEP_SIGNAL, plan->nr_signals);
+		add_step(learner, waker, STEP_WAIT, plan->nr_signals++);
+	}
+	add_step(learner, waker, STEP_SIGNAL, plan->nr_signals);
+	data->signal = ++plan->nr_signals;
+	data->waker = waker->actor;
+	data->waker_sleeps = waker->sleeps;
 }
 
 static void on_fork(struct learner *learner, const struct stream_event *event)

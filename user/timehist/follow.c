@@ -124,16 +124,17 @@ static void on_loss(struct timehist *timehist, const struct stream_event *event)
 }
 
 /* A wakeup or a migration is shown if either of its tasks is chosen, as in perf. */
-static bool shows_event(const struct timehist *timehist, const struct stream_event *event)
+static bool shows_event(const struct timehist *timehist, const struct stream_event *event,
+			const struct task *doer)
 {
 	return prints_at(timehist, event->time_ns) && !timehist->idle_only &&
-	       (is_chosen(timehist, event->task) || is_chosen(timehist, event->other));
+	       (is_chosen(timehist, event->task) || is_chosen(timehist, doer));
 }
 
 static void on_other(struct timehist *timehist, const struct stream_event *event)
 {
 	if (event->kind == EVENT_MIGRATE) {
-		if (timehist->migrations && shows_event(timehist, event))
+		if (timehist->migrations && shows_event(timehist, event, event->other))
 			timehist_print_migration(timehist, event);
 		if (timehist->with_summary && !timehist->idle_only &&
 		    timehist_in_window(timehist, event->time_ns) &&
@@ -141,7 +142,7 @@ static void on_other(struct timehist *timehist, const struct stream_event *event
 			summary_add_migration(timehist, event->task);
 	} else if (timehist->wakeups && (event->kind == view_wakeup_kind(&timehist->view) ||
 					 event->kind == EVENT_WAKEUP_NEW)) {
-		if (shows_event(timehist, event))
+		if (shows_event(timehist, event, event_waker(event)))
 			timehist_print_wakeup(timehist, event);
 	}
 }

@@ -96,7 +96,7 @@ static char *put_prio(char *at, const struct arrival *arrival, int prio)
 
 /* Up to the task's name and the gap after it. */
 INLINE char *begin_line(struct timehist *timehist, const struct stream_event *event, char mark,
-			struct task *task, size_t room)
+			const struct label *name, size_t room)
 {
 	u32 width = timehist->visual_width;
 	char *at = view_line(&timehist->view, event->time_ns, event->cpu, width + room);
@@ -107,7 +107,7 @@ INLINE char *begin_line(struct timehist *timehist, const struct stream_event *ev
 			at[event->cpu] = mark;
 		at += width + GAP;
 	}
-	return put_text(put_label(at, task_label(task), NAME_WIDTH), "  ");
+	return put_text(put_label(at, name, NAME_WIDTH), "  ");
 }
 
 void timehist_print_switch(struct timehist *timehist, const struct stream_event *event,
@@ -115,8 +115,8 @@ void timehist_print_switch(struct timehist *timehist, const struct stream_event 
 {
 	bool idle = task_is_idle(event->prev);
 	const struct label *stack = idle ? NULL : frames_of(&timehist->frames, event);
-	char *at =
-		begin_line(timehist, event, idle ? 'i' : 's', event->prev, stack ? stack->size : 0);
+	char *at = begin_line(timehist, event, idle ? 'i' : 's', task_label(event->prev),
+			      stack ? stack->size : 0);
 
 	if (timehist->show_prio)
 		at = put_prio(at, arrival, event->prev->prio);
@@ -137,24 +137,18 @@ void timehist_print_switch(struct timehist *timehist, const struct stream_event 
 	lines_end(&timehist->view.lines, stack ? put_label(at, stack, 0) : at);
 }
 
-/* What the task on the CPU did to another. It follows that name, so as to fit the screen. */
-static char *begin_deed(struct timehist *timehist, const struct stream_event *event, char mark,
-			const char *deed)
-{
-	char *at = begin_line(timehist, event, mark, event->other, 0);
-
-	return put_label(put_text(at, deed), task_label(event->task), 0);
-}
-
 void timehist_print_wakeup(struct timehist *timehist, const struct stream_event *event)
 {
-	lines_end(&timehist->view.lines, begin_deed(timehist, event, ' ', "awakened: "));
+	char *at = put_text(begin_line(timehist, event, ' ', waker_label(event), 0), "awakened: ");
+
+	lines_end(&timehist->view.lines, put_label(at, task_label(event->task), 0));
 }
 
 void timehist_print_migration(struct timehist *timehist, const struct stream_event *event)
 {
-	char *at = begin_deed(timehist, event, 'm', "migrated: ");
+	char *at = begin_line(timehist, event, 'm', task_label(event->other), 0);
 
+	at = put_label(put_text(at, "migrated: "), task_label(event->task), 0);
 	at = put_number(put_text(at, " cpu "), event->from_cpu, 0);
 	lines_end(&timehist->view.lines, put_number(put_text(at, " => "), event->to_cpu, 0));
 }

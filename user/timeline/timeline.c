@@ -5,8 +5,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#define TRACE_FLAG_HARDIRQ 0x08
-
 /* sched_switch's prev_state since Linux 4.14. Perfetto reads it by the release in the trace. */
 static const u16 kernel_states[NR_LEFT_STATES] = {
 	[LEFT_RUNNABLE] = 0,   [LEFT_PREEMPTED] = 0x100, [LEFT_SLEEPING] = 0x01,
@@ -15,194 +13,219 @@ static const u16 kernel_states[NR_LEFT_STATES] = {
 	[LEFT_DEAD] = 0x10,
 };
 
-static const struct timeline_task nobody = { .name = { "swapper" }, .prio = 120 };
+static const struct traced_task nobody = { .who.comm = "swapper", .prio = 120 };
 
-static struct valid_name valid_name(const char *comm)
+/* An event of this moment, by the task @tid. */
+#define EVENT(timeline, tid, ...) \
+	MESSAGE(Event, event, (timeline)->view.stream.now_ns, tid, __VA_ARGS__)
+
+static bool is_leader(const struct traced_task *task)
 {
-	AUTO_FREE char *text = text_valid(comm);
-	struct valid_name name;
-
-	snprintf(name.text, sizeof(name.text), "%s", text);
-	return name;
+	return !task->who.pid || task->who.pid == task->who.tid;
 }
 
-static void write_process(struct timeline *timeline, struct timeline_task *data)
+static void write_process(struct timeline *timeline, const struct timeline_task *data)
 {
-	Pf__Packet packet = PF__PACKET__INIT;
-	Pf__ProcessTree tree = PF__PROCESS_TREE__INIT;
-	Pf__Process process = PF__PROCESS__INIT, *processes = &process;
-	Pf__Thread thread = PF__THREAD__INIT, *threads = &thread;
-	char *name = data->name.text;
+	const struct traced_task *task = &data->traced;
+	AUTO_FREE char *name = text_valid(task->who.comm);
+	Pf__Process *process = MESSAGE(Process, process, task->tid, 1, &name);
+	Pf__Thread *thread = MESSAGE(Thread, thread, task->tid, name, task->who.pid ?: task->tid);
+	/* Perfetto knows the parent of one that it saw born, and would take this for another. */
+	bool with_process = is_leader(task) && !data->born;
 
-	SET(&thread, tid, data->tid);
-	SET(&thread, tgid, data->who.pid ?: data->tid);
-	thread.name = name;
-	SET(&process, pid, thread.tgid);
-	process.cmdline = &name;
-	process.n_cmdline = 1;
-	tree.processes = &processes;
-	tree.n_processes = thread.tid == thread.tgid;
-	tree.threads = &threads;
-	tree.n_threads = 1;
-	SET(&packet, timestamp, timeline->view.stream.now_ns);
-	packet.process_tree = &tree;
-	writer_packet(&timeline->writer, &packet);
+	writer_packet(&timeline->writer,
+		      MESSAGE(Packet, packet, .has_timestamp = true,
+			      .timestamp = timeline->view.stream.now_ns,
+			      .process_tree = MESSAGE(ProcessTree, process_tree, with_process,
+						      &process, 1, &thread)));
 }
 
-static struct timeline_task *learn(struct task *task)
+static struct traced_task *learn(struct timeline *timeline, struct task *task)
 {
-	struct timeline_task *data = task->data;
+	struct traced_task *traced = task->data;
 
 	/* A task outside our pid namespace has tid 0, which Perfetto takes for the idle task. */
-	*data = (struct timeline_task){ task->who, valid_name(task->who.comm),
-					task->who.tid ?: MAX_TIDS + task->key, task->prio, true };
-	return data;
+	*traced = (struct traced_task){ task->who, task->who.tid ?: MAX_TIDS + task->key,
+					task->prio };
+	timeline->threaded[(u16)task->who.pid] |= !is_leader(traced);
+	return traced;
 }
 
 /* Tells Perfetto of the task and its process first, if they are new or have changed. */
-static const struct timeline_task *describe(struct timeline *timeline, struct task *task)
+static const struct traced_task *describe(struct timeline *timeline, struct task *task)
 {
-	struct timeline_task *data = task->data;
+	struct traced_task *traced = task->data;
 
 	if (task_is_idle(task))
 		return &nobody;
-	if (rarely(!data->known || !same_name(&data->who, &task->who)))
-		write_process(timeline, learn(task));
-	data->prio = task->prio;
-	return data;
+	if (rarely(!traced->tid || !same_name(&traced->who, &task->who))) {
+		learn(timeline, task);
+		write_process(timeline, task->data);
+	}
+	traced->prio = task->prio;
+	return traced;
 }
 
-static char *hold_name(struct held_event *held, int which, const struct timeline_task *task)
+static u32 *running_on(struct timeline *timeline, u32 cpu)
 {
-	held->names[which] = task->name;
-	return held->names[which].text;
+	return cpu_slot(timeline->running, timeline->nr_cpus, cpu);
 }
 
-/* From whoever the trace has on the CPU: Perfetto drops a slice that another task ends. */
 static void write_switch(struct timeline *timeline, u64 time_ns, u32 cpu, enum left_state state,
-			 const struct timeline_task *next)
+			 const struct traced_task *next)
 {
-	struct timeline_task *slot = cpu_slot(timeline->cpus, timeline->nr_cpus, cpu);
-	const struct timeline_task *prev = slot->tid ? slot : &nobody;
-	struct held_event *held;
+	u32 *running = running_on(timeline, cpu);
 
-	if (!prev->tid && !next->tid)
-		return;
-	held = writer_event(&timeline->writer, time_ns, cpu, prev->tid);
-	pf__switch__init(&held->change);
-	held->change.prev_comm = hold_name(held, 0, prev);
-	SET(&held->change, prev_pid, prev->tid);
-	SET(&held->change, prev_prio, prev->prio);
-	SET(&held->change, prev_state, prev->tid ? kernel_states[state] : 0);
-	held->change.next_comm = hold_name(held, 1, next);
-	SET(&held->change, next_pid, next->tid);
-	SET(&held->change, next_prio, next->prio);
-	held->event.kind_case = PF__EVENT__KIND_SCHED_SWITCH;
-	held->event.sched_switch = &held->change;
+	if (*running || next->tid)
+		writer_switch(&timeline->writer, time_ns, cpu, *running ? kernel_states[state] : 0,
+			      next);
 	timeline->nr_slices += next->tid != 0;
-	*slot = *next;
-	slot->since_ns = time_ns;
+	*running = next->tid;
+}
+
+/* If the trace has another task on the CPU, its switch is missing. It ends where last seen. */
+static void drop_all_but(struct timeline *timeline, u32 cpu, u32 tid)
+{
+	if (rarely(*running_on(timeline, cpu) != tid))
+		write_switch(timeline, 0, cpu, LEFT_SLEEPING, &nobody);
 }
 
 /* Puts a task on the CPU that it got before the trace began, or before it was a target. */
 static void catch_up(struct timeline *timeline, struct task *task, u32 cpu, struct span run)
 {
-	const struct timeline_task *data = describe(timeline, task);
-	struct timeline_task *slot = cpu_slot(timeline->cpus, timeline->nr_cpus, cpu);
-	u64 from_ns = max_u64(timeline->view.stream.now_ns - run.ns, slot->since_ns);
+	const struct traced_task *traced = describe(timeline, task);
 
-	if (slot->tid != data->tid)
-		write_switch(timeline, from_ns, cpu, LEFT_RUNNABLE, data);
-	slot->name = data->name;
+	if (usually(*running_on(timeline, cpu) == traced->tid))
+		return;
+	drop_all_but(timeline, cpu, 0);
+	write_switch(timeline, timeline->view.stream.now_ns - run.ns, cpu, LEFT_RUNNABLE, traced);
 }
 
-static void write_end(struct timeline *timeline, const struct stream_event *event)
+static bool is_running(const struct stream *stream, const struct task *task)
 {
-	const struct timeline_task *task = describe(timeline, event->task);
-	struct held_event *held = writer_event(&timeline->writer, event->time_ns, event->cpu, 0);
+	return task->matches && task->state.phase == PHASE_RUNNING && !task->dead &&
+	       stream_has_cpu(stream, task->cpu);
+}
 
-	pf__free__init(&held->end);
-	held->end.comm = hold_name(held, 0, task);
-	SET(&held->end, pid, task->tid);
-	SET(&held->end, prio, task->prio);
-	held->event.kind_case = PF__EVENT__KIND_SCHED_PROCESS_FREE;
-	held->event.sched_process_free = &held->end;
+static void add_running(void *context, struct task *task)
+{
+	struct timeline *timeline = context;
+	const struct stream *stream = &timeline->view.stream;
+
+	if (is_running(stream, task) && *running_on(timeline, task->cpu) != task->who.tid)
+		catch_up(timeline, task, task->cpu,
+			 task_open_spans(&task->state, stream->now_ns).run);
+}
+
+/* Perfetto ends a process with its leader, which other threads may outlive. */
+static void write_end(struct timeline *timeline, u32 cpu, const struct traced_task *task)
+{
+	AUTO_FREE char *name = text_valid(task->who.comm);
+
+	if (!is_leader(task) || !timeline->threaded[(u16)task->who.pid])
+		writer_event(&timeline->writer, cpu,
+			     EVENT(timeline, 0,
+				   .sched_process_free =
+					   MESSAGE(Free, free, name, task->tid, task->prio)));
+}
+
+/* A delay that began before the task's trace did has had no wakeup to show it. */
+static void add_cut_delay(struct timeline *timeline, struct task *task, struct span delay)
+{
+	if (rarely(delay.kind == SPAN_CUT) && delay.ns && task->matches) {
+		const struct traced_task *traced = describe(timeline, task);
+		AUTO_FREE char *name = text_valid(traced->who.comm);
+		Pf__Event *event = EVENT(timeline, 0,
+					 .sched_waking = MESSAGE(Wakeup, wakeup, name, traced->tid,
+								 traced->prio, task->cpu));
+
+		event->timestamp -= delay.ns;
+		writer_past_event(&timeline->writer, task->cpu, event);
+	}
 }
 
 static void on_switch(struct timeline *timeline, const struct stream_event *event)
 {
+	const struct traced_task *prev = event->prev->data;
+
 	if (event->prev->matches)
 		catch_up(timeline, event->prev, event->cpu, event->out.run);
+	else
+		drop_all_but(timeline, event->cpu, prev->tid);
+	add_cut_delay(timeline, event->next, event->in.delay);
 	write_switch(timeline, event->time_ns, event->cpu, event->state,
 		     event->next->matches ? describe(timeline, event->next) : &nobody);
 	if (event->prev->matches && event->state == LEFT_DEAD)
-		write_end(timeline, event);
+		write_end(timeline, event->cpu, prev);
+	if (event->prev->matches && event->state == LEFT_IOWAIT)
+		writer_event(
+			&timeline->writer, event->cpu,
+			EVENT(timeline, 0,
+			      .sched_blocked_reason = MESSAGE(Blocked, blocked, prev->tid, true)));
 }
 
-static struct held_event *hold_event(struct timeline *timeline, const struct stream_event *event)
+/* The long form, which can name any waker, but cannot say that it was an interrupt. */
+static void write_wakeup(struct timeline *timeline, const struct stream_event *event, u32 waker,
+			 const struct traced_task *task)
 {
-	return writer_event(&timeline->writer, event->time_ns, event->cpu,
-			    describe(timeline, event->other)->tid);
+	AUTO_FREE char *name = text_valid(task->who.comm);
+	Pf__Wakeup *wakeup = MESSAGE(Wakeup, wakeup, name, task->tid, task->prio, event->to_cpu);
+
+	writer_event(&timeline->writer, event->cpu,
+		     event->kind == EVENT_WAKEUP_NEW
+			     ? EVENT(timeline, waker, .sched_wakeup_new = wakeup)
+			     : EVENT(timeline, waker, .sched_waking = wakeup));
 }
 
-/* Perfetto's thread states follow sched_waking. */
-static void write_wakeup(struct timeline *timeline, const struct stream_event *event)
+/*
+ * Perfetto's thread states follow sched_waking, but it ignores one that comes before the task has
+ * left the CPU. That wakeup is written at its sched_wakeup.
+ */
+static void on_wakeup(struct timeline *timeline, const struct stream_event *event)
 {
-	const struct timeline_task *task = describe(timeline, event->task);
-	struct held_event *held = hold_event(timeline, event);
+	struct timeline_task *data = event->task->data;
+	bool is_new = event->kind == EVENT_WAKEUP_NEW,
+	     is_late = data->woken_early && event->readied;
+	const struct traced_task *task;
+	u32 waker;
 
-	pf__wakeup__init(&held->wakeup);
-	held->wakeup.comm = hold_name(held, 0, task);
-	SET(&held->wakeup, pid, task->tid);
-	SET(&held->wakeup, prio, task->prio);
-	SET(&held->wakeup, target_cpu, event->to_cpu);
-	SET(&held->event, common_flags, event->by_interrupt ? TRACE_FLAG_HARDIRQ : 0);
-	held->event.kind_case = event->kind == EVENT_WAKEUP_NEW ? PF__EVENT__KIND_SCHED_WAKEUP_NEW
-								: PF__EVENT__KIND_SCHED_WAKING;
-	held->event.sched_waking = &held->wakeup;
+	data->woken_early = event->kind == EVENT_WAKING && timeline->view.stream.info.has_wakeup &&
+			    event->task->state.phase == PHASE_RUNNING;
+	if (data->woken_early ||
+	    !(event->kind == view_wakeup_kind(&timeline->view) || is_new || is_late))
+		return;
+	task = describe(timeline, event->task);
+	waker = event->by_interrupt ? 0 : describe(timeline, event->waker)->tid;
+	if (!is_new && (event->by_interrupt || waker == *running_on(timeline, event->cpu)))
+		writer_waking(&timeline->writer, event->time_ns, event->cpu, task, event->to_cpu,
+			      event->by_interrupt);
+	else
+		write_wakeup(timeline, event, waker, task);
 	timeline->nr_wakeups++;
 }
 
-static void write_migration(struct timeline *timeline, const struct stream_event *event)
+static void on_change(struct timeline *timeline, const struct stream_event *event)
 {
-	const struct timeline_task *task = describe(timeline, event->task);
-	struct held_event *held = hold_event(timeline, event);
+	const struct traced_task *task = event->kind == EVENT_FORK
+						 ? learn(timeline, event->task)
+						 : describe(timeline, event->task);
+	Pf__Event *message = EVENT(timeline, describe(timeline, event->other)->tid);
+	AUTO_FREE char *name = text_valid(task->who.comm);
+	AUTO_FREE char *old_name = text_valid(event->kind == EVENT_RENAME ? event->old_comm : "");
+	Pf__Migrate *migrate = MESSAGE(Migrate, migrate, name, task->tid, task->prio,
+				       event->from_cpu, event->to_cpu);
+	Pf__NewTask *birth =
+		MESSAGE(NewTask, new_task, task->tid, name, is_leader(task) ? 0 : CLONE_THREAD);
+	Pf__Rename *rename = MESSAGE(Rename, rename, task->tid, old_name, name);
 
-	pf__migrate__init(&held->migrate);
-	held->migrate.comm = hold_name(held, 0, task);
-	SET(&held->migrate, pid, task->tid);
-	SET(&held->migrate, prio, task->prio);
-	SET(&held->migrate, orig_cpu, event->from_cpu);
-	SET(&held->migrate, dest_cpu, event->to_cpu);
-	held->event.kind_case = PF__EVENT__KIND_SCHED_MIGRATE_TASK;
-	held->event.sched_migrate_task = &held->migrate;
-}
-
-static void write_birth(struct timeline *timeline, const struct stream_event *event)
-{
-	const struct timeline_task *task = learn(event->task);
-	struct held_event *held = hold_event(timeline, event);
-
-	pf__new_task__init(&held->new_task);
-	held->new_task.comm = hold_name(held, 0, task);
-	SET(&held->new_task, pid, task->tid);
-	SET(&held->new_task, clone_flags, task->who.tid != task->who.pid ? CLONE_THREAD : 0);
-	held->event.kind_case = PF__EVENT__KIND_TASK_NEWTASK;
-	held->event.task_newtask = &held->new_task;
-}
-
-static void write_rename(struct timeline *timeline, const struct stream_event *event)
-{
-	const struct timeline_task *task = describe(timeline, event->task);
-	struct held_event *held = hold_event(timeline, event);
-
-	pf__rename__init(&held->rename);
-	held->names[1] = valid_name(event->old_comm);
-	held->rename.oldcomm = held->names[1].text;
-	held->rename.newcomm = hold_name(held, 0, task);
-	SET(&held->rename, pid, task->tid);
-	held->event.kind_case = PF__EVENT__KIND_TASK_RENAME;
-	held->event.task_rename = &held->rename;
+	((struct timeline_task *)event->task->data)->born |= event->kind == EVENT_FORK;
+	if (event->kind == EVENT_MIGRATE)
+		message->sched_migrate_task = migrate;
+	else if (event->kind == EVENT_FORK)
+		message->task_newtask = birth;
+	else
+		message->task_rename = rename;
+	writer_event(&timeline->writer, event->cpu, message);
 }
 
 static int on_event(struct stream *stream, const struct stream_event *event)
@@ -210,63 +233,72 @@ static int on_event(struct stream *stream, const struct stream_event *event)
 	struct timeline *timeline = stream->context;
 	enum event_kind kind = event->kind;
 
-	if (kind == EVENT_LOST)
+	if (kind == EVENT_LOST) {
 		writer_loss(&timeline->writer, event->cpu);
-	else if (kind == EVENT_SWITCH && stream_has_cpu(stream, event->cpu))
-		on_switch(timeline, event);
-	else if (!event->task->matches)
-		return 0;
-	else if (kind == view_wakeup_kind(&timeline->view) || kind == EVENT_WAKEUP_NEW)
-		write_wakeup(timeline, event);
-	else if (kind == EVENT_MIGRATE)
-		write_migration(timeline, event);
-	else if (kind == EVENT_FORK)
-		write_birth(timeline, event);
-	else if (kind == EVENT_RENAME)
-		write_rename(timeline, event);
+	} else if (kind == EVENT_SWITCH) {
+		if (stream_has_cpu(stream, event->cpu))
+			on_switch(timeline, event);
+	} else if (event->task->matches && kind != EVENT_EXEC && kind != EVENT_EXIT) {
+		add_running(timeline, event->other);
+		(event_is_wakeup(event) ? on_wakeup : on_change)(timeline, event);
+	}
 	return ferror_unlocked(timeline->writer.file) ? sink_flush(&stream->run->sink) : 0;
+}
+
+/* Perfetto takes the times of ftrace events to be BOOTTIME. */
+static void write_opening(struct timeline *timeline, const struct stream *stream)
+{
+	AUTO_FREE char *release = text_valid(stream->info.kernel_release ?: "4.14");
+	s64 offset_ns = stream->run->machine.realtime_offset_ns;
+	Pf__Utsname *name = MESSAGE(Utsname, utsname, "Linux", release);
+	Pf__Clock *clocks[] = {
+		MESSAGE(Clock, clock, PF__CLOCK__ID__BOOTTIME, stream->now_ns),
+		MESSAGE(Clock, clock, PF__CLOCK__ID__REALTIME, stream->now_ns + offset_ns),
+	};
+	Pf__Clocks *snapshot = MESSAGE(Clocks, clocks, ARRAY_SIZE(clocks), clocks);
+
+	if (offset_ns)
+		writer_packet(&timeline->writer,
+			      MESSAGE(Packet, packet, .clock_snapshot = snapshot));
+	writer_packet(
+		&timeline->writer,
+		MESSAGE(Packet, packet, .system_info = MESSAGE(SystemInfo, system_info, name)));
 }
 
 static int begin(struct stream *stream)
 {
 	struct timeline *timeline = stream->context;
 	FILE *file = timeline->view.options.output.file;
-	AUTO_FREE char *release = text_valid(stream->info.kernel_release ?: "4.14");
-	Pf__Packet packet = PF__PACKET__INIT;
-	Pf__SystemInfo system = PF__SYSTEM_INFO__INIT;
-	Pf__Utsname name = PF__UTSNAME__INIT;
 
 	if (isatty(fileno(file)))
 		return fail("a Perfetto trace is not for a terminal: use -o FILE, or a pipe");
 	if (sink_claim(&stream->run->sink))
 		return -1;
-	writer_open(&timeline->writer, file);
-	name.sysname = "Linux";
-	name.release = release;
-	system.utsname = &name;
-	packet.system_info = &system;
-	writer_packet(&timeline->writer, &packet);
+	timeline->writer = (struct writer){ file, stream->now_ns };
+	write_opening(timeline, stream);
 	return 0;
 }
 
-static void add_running(void *context, struct task *task)
+/* Perfetto would end an open slice at the last event, which may be long before the end. */
+static void end_task(void *context, struct task *task)
 {
 	struct timeline *timeline = context;
 	const struct stream *stream = &timeline->view.stream;
-	struct span run = task_open_spans(&task->state, stream->now_ns).run;
 
-	if (task->matches && run.kind && stream_has_cpu(stream, task->cpu))
-		catch_up(timeline, task, task->cpu, run);
+	add_running(timeline, task);
+	if (is_running(stream, task))
+		write_switch(timeline, stream->now_ns, task->cpu, LEFT_RUNNABLE, &nobody);
+	else if (stream_has_cpu(stream, task->cpu))
+		add_cut_delay(timeline, task, task_open_spans(&task->state, stream->now_ns).delay);
 }
 
-/* Perfetto would end the open slices at the last event, which may be long before the end. */
 static int snapshot(struct stream *stream, bool last)
 {
 	struct timeline *timeline = stream->context;
 
-	stream_each_task(stream, add_running, timeline);
+	stream_each_task(stream, end_task, timeline);
 	for (u32 cpu = 0; cpu < timeline->nr_cpus; cpu++)
-		write_switch(timeline, stream->now_ns, cpu, LEFT_RUNNABLE, &nobody);
+		drop_all_but(timeline, cpu, 0);
 	writer_flush(&timeline->writer);
 	return sink_flush(&stream->run->sink);
 }
@@ -280,5 +312,5 @@ const struct stream_ops timeline_ops = {
 void timeline_free(struct timeline *timeline)
 {
 	writer_free(&timeline->writer);
-	free(timeline->cpus);
+	free(timeline->running);
 }

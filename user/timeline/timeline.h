@@ -5,21 +5,18 @@
 #include "timeline/writer.h"
 #include "views/view.h"
 
-/* A task as the trace names it. */
 struct timeline_task {
-	struct identity who; /* that the rest was made of */
-	struct valid_name name;
-	u32 tid;
-	int prio;
-	bool known;
-	u64 since_ns; /* on a CPU */
+	struct traced_task traced; /* tid 0 until Perfetto has been told of it */
+	bool born;		   /* in the trace */
+	bool woken_early;	   /* while it was still on the CPU */
 };
 
 struct timeline {
 	struct view view;
 	struct writer writer;
-	struct timeline_task *cpus; /* who the trace has on each: tid 0 for nobody */
+	u32 *running; /* the tid that the trace has on each CPU */
 	size_t nr_cpus;
+	bool threaded[1 << 16]; /* by the low bits of a pid: it may have further threads */
 	u64 nr_slices;
 	u64 nr_wakeups;
 };

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Writes Perfetto's packets. Events are held back in a batch, to go out in a bundle for each CPU.
- */
+/* Writes Perfetto's packets. Switches and most wakeups go out in compact bundles, by CPU. */
 #pragma once
 
 #include <perfetto.pb-c.h>
@@ -8,45 +7,40 @@
 #include "tracer.h"
 #include "util/alloc.h"
 
-/* A name made valid UTF-8, which may take four bytes for each of its own. */
-struct valid_name {
-	char text[4 * COMM_LEN];
-};
-
-/* An event with all that it points to. */
-struct held_event {
-	Pf__Event event;
-	union {
-		Pf__Switch change;
-		Pf__Wakeup wakeup;
-		Pf__NewTask new_task;
-		Pf__Rename rename;
-		Pf__Free end;
-		Pf__Migrate migrate;
-	};
-	struct valid_name names[2];
-	u32 cpu;
+/* A task as the trace names it. */
+struct traced_task {
+	struct identity who;
+	u32 tid;
+	int prio;
 };
 
 struct writer {
 	FILE *file;
-	struct held_event *batch;
-	size_t nr_held;
+	u64 start_ns;
+	struct batch **batches; /* by CPU */
+	size_t nr_batches;
 	u8 *buffer;
 	size_t buffer_size;
 };
 
-/* Sets an optional number of a message. */
-#define SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
-
-void writer_open(struct writer *writer, FILE *file);
-
-/* An event for the caller to complete at once. @tid is the task that was on the CPU. */
-struct held_event *writer_event(struct writer *writer, u64 time_ns, u32 cpu, u32 tid);
-
-/* Events of this CPU are missing between those so far and the next. */
-void writer_loss(struct writer *writer, u32 cpu);
+/* A message of that type, with its fields from the first on. */
+#define MESSAGE(type, name, ...) \
+	(&(Pf__##type){ PROTOBUF_C_MESSAGE_INIT(&pf__##name##__descriptor), __VA_ARGS__ })
 
 void writer_packet(struct writer *writer, Pf__Packet *packet);
+
+/* Perfetto takes the task that leaves, and the waker, from the CPU's switch before. */
+void writer_switch(struct writer *writer, u64 time_ns, u32 cpu, u32 state,
+		   const struct traced_task *next);
+void writer_waking(struct writer *writer, u64 time_ns, u32 cpu, const struct traced_task *task,
+		   u32 to_cpu, bool by_interrupt);
+
+/* Any other event. Its pid is the task that was on the CPU. */
+void writer_event(struct writer *writer, u32 cpu, Pf__Event *event);
+
+/* The same for one that came before others that have been written. */
+void writer_past_event(struct writer *writer, u32 cpu, Pf__Event *event);
+
+void writer_loss(struct writer *writer, u32 cpu);
 void writer_flush(struct writer *writer);
 void writer_free(struct writer *writer);

@@ -163,21 +163,13 @@ static const char *next_name(struct frames *frames, const struct stream_stack *s
 	return NULL;
 }
 
-const struct label *frames_text(struct frames *frames, const struct stream_stack *stack)
+static void make_text(struct frames *frames, const struct stream_stack *stack, struct label *label)
 {
 	AUTO_FREE char *text = NULL;
-	struct stack_text *cached;
 	size_t size, at = 0;
 	const char *name;
-	FILE *out;
+	FILE *out = open_memstream(&text, &size);
 
-	if (!frames->texts)
-		frames->texts = xcalloc(NR_TEXTS, sizeof(*frames->texts));
-	cached = &frames->texts[stack->serial % NR_TEXTS];
-	if (cached->label.text && cached->serial == stack->serial)
-		return &cached->label;
-
-	out = open_memstream(&text, &size);
 	if (!out)
 		out_of_memory();
 	for (size_t shown = 0; shown < frames->max && (name = next_name(frames, stack, &at));
@@ -187,12 +179,10 @@ const struct label *frames_text(struct frames *frames, const struct stream_stack
 			fprintf(out, " (0x%llx)", stack->frames[at - 1].address);
 	}
 	fclose(out);
-	cached->serial = stack->serial;
-	label_set(&cached->label, text_printable(text));
-	return &cached->label;
+	label_set(label, text_printable(text));
 }
 
-struct json_object *frames_json(struct frames *frames, const struct stream_stack *stack)
+static void make_json(struct frames *frames, const struct stream_stack *stack, struct label *label)
 {
 	struct json_object *array = json_object_new_array();
 	const char *name;
@@ -201,7 +191,20 @@ struct json_object *frames_json(struct frames *frames, const struct stream_stack
 	while (json_object_array_length(array) < frames->max &&
 	       (name = next_name(frames, stack, &at)))
 		json_object_array_add(array, json_of_name(name));
-	return array;
+	label_set_json(label, array);
+}
+
+const struct label *frames_text(struct frames *frames, const struct stream_stack *stack)
+{
+	struct stack_text *cached;
+
+	if (!frames->texts)
+		frames->texts = xcalloc(NR_TEXTS, sizeof(*frames->texts));
+	cached = &frames->texts[stack->serial % NR_TEXTS];
+	if (!cached->label.text || cached->serial != stack->serial)
+		(frames->as_json ? make_json : make_text)(frames, stack, &cached->label);
+	cached->serial = stack->serial;
+	return &cached->label;
 }
 
 static void free_file(struct frame_file *file)

@@ -9,6 +9,7 @@
 struct frames {
 	bool asked; /* by -g: take stacks in a live trace */
 	bool hidden;
+	bool as_json;
 	size_t max; /* frames to show */
 	const char *vmlinux;
 	const char *kallsyms;
@@ -49,19 +50,13 @@ error_t frames_parse_option(struct frames *frames, int key, char *argument);
 int frames_open(struct frames *frames, const struct stream *stream);
 void frames_close(struct frames *frames);
 
-/* "pipe_read <- vfs_read <- ksys_read". It lasts until the next call. */
+/* "pipe_read <- vfs_read <- ksys_read", or a JSON array. It lasts until the next call. */
 const struct label *frames_text(struct frames *frames, const struct stream_stack *stack);
-
-/* The same names as an array. */
-struct json_object *frames_json(struct frames *frames, const struct stream_stack *stack);
-
-static inline bool frames_show(const struct frames *frames, const struct stream_event *event)
-{
-	return event->kind == EVENT_SWITCH && event->stack && !frames->hidden;
-}
 
 /* The text of the event's stack, or NULL if it has none to show. */
 static inline const struct label *frames_of(struct frames *frames, const struct stream_event *event)
 {
-	return frames_show(frames, event) ? frames_text(frames, event->stack) : NULL;
+	bool shown = event->kind == EVENT_SWITCH && event->stack && !frames->hidden;
+
+	return shown ? frames_text(frames, event->stack) : NULL;
 }

@@ -2,9 +2,12 @@
 /* Text for millions of lines. */
 #include "views/line.h"
 
+#include <json-c/json.h>
 #include <stdarg.h>
 
 #define BUFFER_SIZE (128 * 1024)
+#define JSON_STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+#define MAX_DIGITS 24
 #define MICROSECOND_DIGITS 6
 
 char three_digits[1000][4];
@@ -15,17 +18,27 @@ void label_set(struct label *label, char *text)
 	*label = (struct label){ text, strlen(text), text_width(text) };
 }
 
+void label_set_json(struct label *label, struct json_object *object)
+{
+	char *text = xstrdup(json_object_to_json_string_ext(object, JSON_STYLE));
+
+	free(label->text);
+	*label = (struct label){ text, strlen(text) };
+	json_object_put(object);
+}
+
 int lines_open(struct lines *lines, struct sink *sink, const struct machine *machine)
 {
 	*lines = (struct lines){ sink, machine, xcalloc(1, BUFFER_SIZE), .size = BUFFER_SIZE };
 	for (u32 i = 0; i < ARRAY_SIZE(three_digits); i++)
-		snprintf(three_digits[i], sizeof(three_digits[i]), "%03u", i);
+		memcpy(three_digits[i], (char[]){ '0' + i / 100, '0' + i / 10 % 10, '0' + i % 10 },
+		       3);
 	return sink_claim(sink);
 }
 
 int lines_flush(struct lines *lines)
 {
-	if (!lines->failed) {
+	if (lines->sink && !lines->failed) {
 		fwrite(lines->buffer, 1, lines->used, lines->sink->output->file);
 		lines->failed = sink_flush(lines->sink);
 	}
@@ -67,17 +80,19 @@ void lines_print(struct lines *lines, enum style style, const char *format, ...)
 
 char *put_number(char *at, u64 number, u32 width)
 {
-	u32 digits = 1;
-	char *end;
+	char text[2 * MAX_DIGITS], *end = text + MAX_DIGITS, *digits = end;
 
-	for (u64 rest = number; rest >= 10; rest /= 10)
-		digits++;
-	while (width-- > digits)
+	do {
+		digits -= 3;
+		memcpy(digits, three_digits[number % 1000], 3);
+		number /= 1000;
+	} while (number);
+	digits += (digits[0] == '0') + (digits[0] == '0' && digits[1] == '0');
+	while (width-- > end - digits)
 		*at++ = ' ';
-	end = at + digits;
-	for (; digits--; number /= 10)
-		at[digits] = '0' + number % 10;
-	return end;
+	/* Too many bytes are quicker to copy than a number that the compiler does not know. */
+	memcpy(at, digits, MAX_DIGITS);
+	return at + (end - digits);
 }
 
 char *put_signed(char *at, s64 number)

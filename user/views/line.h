@@ -2,7 +2,7 @@
 /*
  * Text for millions of lines, where printf would take most of the time. A line is written in place:
  * lines_begin() makes room, each put_*() returns the end of what it wrote, and lines_end() keeps
- * it.
+ * it. A put_*() may leave rubbish after that end.
  */
 #pragma once
 
@@ -17,6 +17,9 @@ struct label {
 
 /* Takes over @text, which must be printable, and frees what the label held. */
 void label_set(struct label *label, char *text);
+
+/* The same for the text of @object, which is released. */
+void label_set_json(struct label *label, struct json_object *object);
 
 /* Enough for every number, word and task name of a line. Add what grows with the input. */
 #define LINE_ROOM 1024
@@ -85,6 +88,16 @@ static inline char *put_label(char *at, const struct label *label, u32 width)
 	/* Too many spaces are quicker to write than a number that the compiler does not know. */
 	put_spaces(at, width);
 	return width > label->width ? at + width - label->width : at;
+}
+
+/* For one that may not fit LINE_ROOM. There is that much room after it again. */
+static inline char *put_long_label(char *at, struct lines *lines, const struct label *label)
+{
+	if (rarely(lines->buffer + lines->size - at < LINE_ROOM + label->size)) {
+		lines->used = at - lines->buffer;
+		at = lines_begin(lines, LINE_ROOM + label->size);
+	}
+	return mempcpy(at, label->text, label->size);
 }
 
 /* These align right in @width columns, and take more if they must. */

@@ -50,16 +50,15 @@ INLINE bool is_chosen(const struct map *map, struct task *task)
 	return data->named;
 }
 
-/* A0 to Z9 as in perf, which then starts again. Here they go on with A10, so each means one task.
- */
+/* A0 to Z9 as in perf, which then starts again. These go on with A10, so each means one task. */
 static void give_name(struct map *map, struct map_task *data)
 {
-	char *text = data->short_name.text;
-	u32 width;
+	char text[LINE_ROOM];
+	u32 width = put_number(text + 1, map->nr_names / LETTERS, 0) - text;
 
+	text[0] = 'A' + map->nr_names++ % LETTERS;
 	data->short_name = unknown;
-	text[0] = 'A' + map->nr_names % LETTERS;
-	width = put_number(text + 1, map->nr_names++ / LETTERS, 0) - text;
+	memcpy(data->short_name.text, text, width);
 	if (width > map->cell_width) {
 		map->cell_width = width;
 		map->needs_heading = true;

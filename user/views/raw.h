@@ -5,6 +5,7 @@
 #include "events/stream.h"
 
 extern const struct argp raw_argp;
+extern const struct argp force_argp; /* -f alone */
 
 /* Whether -D was given, for a tool that otherwise needs no stream when it runs live. */
 bool raw_dump_wanted(void);

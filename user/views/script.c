@@ -30,7 +30,7 @@ static char *put_details(char *at, const struct stream_event *event)
 	case EVENT_WAKEUP_NEW:
 		at = put_text(put_task_and_prio(at, event->task), " cpu ");
 		at = put_number(at, event->to_cpu, 0);
-		return event->waker ? put_task(put_text(at, " by "), event->waker) : at;
+		return put_label(put_text(at, " by "), waker_label(event), 0);
 	case EVENT_MIGRATE:
 		at = put_number(put_text(put_task(at, event->task), " cpu "), event->from_cpu, 0);
 		return put_number(put_text(at, " => "), event->to_cpu, 0);
@@ -61,118 +61,139 @@ void script_print_text(struct view *view, struct frames *frames, const struct st
 	lines_end(&view->lines, at);
 }
 
-static void add_number(struct json_object *object, const char *key, s64 number)
-{
-	json_object_object_add(object, key, json_object_new_int64(number));
-}
-
-static struct json_object *add_task(struct view *view, struct json_object *parent, const char *key,
-				    const struct task *task)
+/* A task's object, up to its closing brace. json-c is too slow for each event, so this is kept. */
+static __attribute__((noinline)) void make_json(struct view *view, struct task *task)
 {
 	struct json_object *object = json_object_new_object();
-	struct machine *machine = &view->stream.run->machine;
+	const struct identity *who = &task->who;
+	struct task_name *name = task->data;
 
-	json_object_object_add(parent, key, object);
+	task_name_update(task);
 	json_object_object_add(object, "name",
-			       json_of_name(task_is_idle(task) ? "<idle>" : task->who.comm));
-	add_number(object, "tid", task->who.tid);
-	add_number(object, "pid", task->who.pid);
-	add_number(object, "prio", task->prio);
-	if (task->who.cgroup)
+			       json_of_name(task_is_idle(task) ? "<idle>" : who->comm));
+	json_object_object_add(object, "tid", json_object_new_uint64(who->tid));
+	json_object_object_add(object, "pid", json_object_new_uint64(who->pid));
+	if (who->cgroup)
 		json_object_object_add(
 			object, "cgroup",
-			json_of_name(machine_cgroup(machine, task->who.cgroup)->path));
-	return object;
+			json_of_name(
+				machine_cgroup(&view->stream.run->machine, who->cgroup)->path));
+	label_set_json(&name->json, object);
+	name->json.size--;
+}
+
+#define KEY(name) ",\"" name "\":"
+
+INLINE char *put_field(char *at, const char *key, u64 number)
+{
+	return put_number(put_text(at, key), number, 0);
+}
+
+/* The caller closes it. */
+static char *open_task(char *at, struct view *view, struct task *task)
+{
+	const struct task_name *name = task->data;
+
+	if (rarely(!name->json.size || !same_name(&name->who, &task->who) ||
+		   name->who.cgroup != task->who.cgroup))
+		make_json(view, task);
+	at = put_long_label(at, &view->lines, &name->json);
+	return put_signed(put_text(at, KEY("prio")), task->prio);
+}
+
+INLINE char *put_task_field(char *at, struct view *view, const char *key, struct task *task)
+{
+	return put_text(open_task(put_text(at, key), view, task), "}");
+}
+
+INLINE char *put_spans(char *at, const struct spans *spans, enum span_kind kind)
+{
+	if (spans->run.kind == kind)
+		at = put_field(at, KEY("run_ns"), spans->run.ns);
+	if (spans->wait.kind == kind)
+		at = put_field(at, KEY("wait_ns"), spans->wait.ns);
+	return spans->delay.kind == kind ? put_field(at, KEY("delay_ns"), spans->delay.ns) : at;
 }
 
 /* A span that the start or end of the trace has cut goes under "unfinished", as in a report. */
-static void add_span(struct json_object *task, const char *key, struct span span)
+static char *close_task(char *at, const struct spans *spans)
 {
-	struct json_object *into = task;
+	char *cut, *end;
 
-	if (span.kind == SPAN_CUT && !json_object_object_get_ex(task, "unfinished", &into)) {
-		into = json_object_new_object();
-		json_object_object_add(task, "unfinished", into);
+	at = put_spans(at, spans, SPAN_WHOLE);
+	cut = at + strlen(KEY("unfinished"));
+	end = put_spans(cut, spans, SPAN_CUT);
+	if (rarely(end > cut)) {
+		*put_text(at, KEY("unfinished")) = '{';
+		at = put_text(end, "}");
 	}
-	if (span.kind != SPAN_NONE)
-		add_number(into, key, span.ns);
+	return put_text(at, "}");
 }
 
-static void add_switch(struct view *view, struct json_object *object, struct frames *frames,
-		       const struct stream_event *event)
+static char *put_switch(char *at, struct view *view, const struct stream_event *event,
+			const struct label *stack)
 {
-	struct json_object *prev = add_task(view, object, "prev", event->prev);
-	struct json_object *next = add_task(view, object, "next", event->next);
+	const struct stream_holder *holder = &event->holder;
 
-	json_object_object_add(prev, "state",
-			       json_object_new_string(left_state_name(event->state)));
-	add_span(prev, "run_ns", event->out.run);
-	add_span(next, "wait_ns", event->in.wait);
-	add_span(next, "delay_ns", event->in.delay);
+	at = open_task(put_text(at, KEY("prev")), view, event->prev);
+	at = put_text(put_text(put_text(at, KEY("state") "\""), left_state_name(event->state)),
+		      "\"");
+	if (stack)
+		at = put_long_label(put_text(at, KEY("stack")), &view->lines, stack);
+	at = open_task(put_text(close_task(at, &event->out), KEY("next")), view, event->next);
 	if (event->in.delay.kind)
-		json_object_object_add(next, "preempted",
-				       json_object_new_boolean(event->in.preempted));
-	if (frames && frames_show(frames, event))
-		json_object_object_add(prev, "stack", frames_json(frames, event->stack));
-	if (view->stream.slower_ns && event->holder.task) {
-		struct json_object *holder = add_task(view, object, "holder", event->holder.task);
-
-		add_number(holder, "held_ns", event->holder.held_ns);
-		add_number(holder, "cpu", event->holder.cpu);
-	}
+		at = event->in.preempted ? put_text(at, KEY("preempted") "true")
+					 : put_text(at, KEY("preempted") "false");
+	at = close_task(at, &event->in);
+	if (!view->stream.slower_ns || !holder->task)
+		return at;
+	at = open_task(put_text(at, KEY("holder")), view, holder->task);
+	at = put_field(put_field(at, KEY("held_ns"), holder->held_ns), KEY("cpu"), holder->cpu);
+	return put_text(at, "}");
 }
 
-static struct json_object *json_event(const char *name, u64 time_ns, u32 cpu)
+static char *open_event(struct view *view, const char *name, u64 time_ns, u32 cpu)
 {
-	struct json_object *object = json_object_new_object();
+	char *at = put_text(put_text(lines_begin(&view->lines, LINE_ROOM), "{\"event\":\""), name);
 
-	json_object_object_add(object, "event", json_object_new_string(name));
-	add_number(object, "time_ns", time_ns);
-	add_number(object, "cpu", cpu);
-	return object;
-}
-
-static void print_object(struct view *view, struct json_object *object)
-{
-	FILE *file = view->options.output.file;
-
-	json_print(file, object);
-	fputc('\n', file);
-	if (ferror(file))
-		lines_flush(&view->lines);
+	return put_field(put_field(at, "\"" KEY("time_ns"), time_ns), KEY("cpu"), cpu);
 }
 
 void script_print_json(struct view *view, struct frames *frames, const struct stream_event *event)
 {
 	enum event_kind kind = event->kind;
-	struct json_object *object = json_event(event_kind_name(kind), event->time_ns, event->cpu);
+	char *at = open_event(view, event_kind_name(kind), event->time_ns, event->cpu);
 
 	if (kind == EVENT_SWITCH)
-		add_switch(view, object, frames, event);
+		at = put_switch(at, view, event, frames ? frames_of(frames, event) : NULL);
 	else if (kind == EVENT_LOST)
-		add_number(object, "count", event->nr_lost);
+		at = put_field(at, KEY("count"), event->nr_lost);
 	else
-		add_task(view, object, "task", event->task);
+		at = put_task_field(at, view, KEY("task"), event->task);
 
-	if (kind == EVENT_WAKING || kind == EVENT_WAKEUP || kind == EVENT_WAKEUP_NEW) {
-		add_number(object, "to_cpu", event->to_cpu);
-		if (event->waker)
-			add_task(view, object, "waker", event->waker);
+	if (event_is_wakeup(event)) {
+		at = put_field(at, KEY("to_cpu"), event->to_cpu);
+		at = event->by_interrupt ? put_text(at, KEY("interrupt") "true")
+					 : put_task_field(at, view, KEY("waker"), event->waker);
 	} else if (kind == EVENT_MIGRATE) {
-		add_number(object, "from_cpu", event->from_cpu);
-		add_number(object, "to_cpu", event->to_cpu);
+		at = put_field(at, KEY("from_cpu"), event->from_cpu);
+		at = put_field(at, KEY("to_cpu"), event->to_cpu);
 	} else if (kind == EVENT_FORK) {
-		add_task(view, object, "parent", event->other);
+		at = put_task_field(at, view, KEY("parent"), event->other);
 	} else if (kind == EVENT_RENAME) {
-		json_object_object_add(object, "old_name", json_of_name(event->old_comm));
+		struct label old_name = { 0 };
+
+		label_set_json(&old_name, json_of_name(event->old_comm));
+		at = put_label(put_text(at, KEY("old_name")), &old_name, 0);
+		free(old_name.text);
 	}
-	print_object(view, object);
+	lines_end(&view->lines, put_text(at, "}"));
 }
 
-void script_print_open_delay(struct view *view, const struct task *task, struct span delay)
+void script_print_open_delay(struct view *view, struct task *task, struct span delay)
 {
-	struct json_object *object = json_event("still_waiting", view->stream.now_ns, task->cpu);
+	char *at = open_event(view, "still_waiting", view->stream.now_ns, task->cpu);
 
-	add_span(add_task(view, object, "task", task), "delay_ns", delay);
-	print_object(view, object);
+	at = open_task(put_text(at, KEY("task")), view, task);
+	lines_end(&view->lines, put_text(close_task(at, &(struct spans){ .delay = delay }), "}"));
 }

@@ -52,7 +52,10 @@ int view_flush(struct stream *stream)
 
 void view_task_gone(struct stream *stream, struct task *task)
 {
-	free(((struct task_name *)task->data)->label.text);
+	struct task_name *name = task->data;
+
+	free(name->label.text);
+	free(name->json.text);
 }
 
 int view_present(struct run *run, struct report **report, bool last)
@@ -79,6 +82,7 @@ void task_name_update(struct task *task)
 	struct task_name *name = task->data;
 
 	name->who = *who;
+	name->json.size = 0;
 	if (task_is_idle(task))
 		label_set(&name->label, xstrdup("<idle>"));
 	else if (!who->pid || who->pid == who->tid)

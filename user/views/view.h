@@ -18,6 +18,7 @@ struct view {
 struct task_name {
 	struct identity who; /* that the label was made of */
 	struct label label;
+	struct label json; /* script.c makes it when needed */
 };
 
 /* For a list of argp children. */
@@ -53,6 +54,11 @@ static inline enum event_kind view_wakeup_kind(const struct view *view)
 	return view->stream.info.has_waking ? EVENT_WAKING : EVENT_WAKEUP;
 }
 
+static inline bool event_is_wakeup(const struct stream_event *event)
+{
+	return event->kind >= EVENT_WAKING && event->kind <= EVENT_WAKEUP_NEW;
+}
+
 static inline bool same_name(const struct identity *a, const struct identity *b)
 {
 	return a->comm_words[0] == b->comm_words[0] && a->comm_words[1] == b->comm_words[1] &&
@@ -69,6 +75,19 @@ static inline const struct label *task_label(struct task *task)
 	if (rarely(!name->label.text || !same_name(&name->who, &task->who)))
 		task_name_update(task);
 	return &name->label;
+}
+
+/* The task that did the waking, or NULL if an interrupt did. */
+static inline struct task *event_waker(const struct stream_event *event)
+{
+	return event->by_interrupt ? NULL : event->waker;
+}
+
+static inline const struct label *waker_label(const struct stream_event *event)
+{
+	static const struct label interrupt = { "<interrupt>", 11, 11 };
+
+	return event->by_interrupt ? &interrupt : task_label(event->waker);
 }
 
 /* Begins a line with the time and the CPU. */
