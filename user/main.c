@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Finds the command and runs it. */
 #include <argp.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "util/alloc.h"
@@ -56,8 +58,29 @@ static int unknown_command(const char *name)
 			return EXIT_USAGE;
 		}
 	}
-	say("no command \"%s\": \"waitscope --help\" lists them", name);
+	if (*name == '-')
+		say("a command comes before \"%s\", such as latency or why", name);
+	else
+		say("no command \"%s\": \"waitscope --help\" lists them", name);
 	return EXIT_USAGE;
+}
+
+/* A file that we open must not take the number of a closed stream, and with it our messages. */
+static void hold_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+	}
+}
+
+/* For what is printed without a sink, such as the help. */
+static void flush_stdout(void)
+{
+	if (!fflush(stdout))
+		return;
+	say("cannot write to standard output: %m");
+	_exit(EXIT_FAILURE);
 }
 
 int main(int argc, char **argv)
@@ -65,6 +88,8 @@ int main(int argc, char **argv)
 	static char name[64];
 	const struct command *command;
 
+	hold_closed_streams();
+	atexit(flush_stdout);
 	qsort(__start_commands, __stop_commands - __start_commands, sizeof(command), by_rank);
 	if (argc < 2) {
 		usage(stderr);

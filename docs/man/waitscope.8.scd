@@ -93,6 +93,7 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 
 *-p*, *--pid* _PID_,...
 	These processes: all their threads, later ones too, but not their children.
+	White space may part the ids too, as in *-p "$(pidof nginx)"*.
 
 *-t*, *--tid* _TID_,...
 	These threads.
@@ -177,7 +178,8 @@ first Ctrl-C, it fails once the reader has taken nothing for 3 seconds.
 	spreadsheet would take for a formula starts with an apostrophe.
 
 *-o*, *--output* _FILE_
-	Write to _FILE_. A run that cannot start leaves it as it was.
+	Write to _FILE_. A run that cannot start leaves it as it was. It may not be the
+	input.
 
 *--wall-clock*
 	Print moments as the time of day, not as seconds since boot (CLOCK_MONOTONIC).

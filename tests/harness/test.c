@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ static struct cleanup {
 static size_t nr_cleanups;
 static char tests_path[PATH_MAX], scratch[PATH_MAX];
 static struct timespec began;
+static pid_t runner;
 
 __attribute__((weak)) void test_begins(void)
 {
@@ -107,15 +109,29 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
+static void clean_up(void)
+{
+	while (nr_cleanups) {
+		nr_cleanups--;
+		cleanups[nr_cleanups].undo(cleanups[nr_cleanups].argument);
+	}
+}
+
+/* Jobs have process groups of their own, so a tracer would outlive a run that is interrupted. */
+static void on_interrupt(int number)
+{
+	signal(number, SIG_DFL);
+	if (getpid() == runner)
+		clean_up();
+	raise(number);
+}
+
 static int tear_down(void **state)
 {
 	struct timespec now;
 	int result;
 
-	while (nr_cleanups) {
-		nr_cleanups--;
-		cleanups[nr_cleanups].undo(cleanups[nr_cleanups].argument);
-	}
+	clean_up();
 	result = test_ended();
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	if (now.tv_sec - began.tv_sec > 2)
@@ -136,6 +152,7 @@ static bool is_chosen(const char *name, char **patterns)
 int main(int argc, char **argv)
 {
 	static const char *const places[] = { "unit", "host", "6.1", "6.12" };
+	static const struct sigaction interrupt = { .sa_handler = on_interrupt };
 	static struct CMUnitTest *chosen;
 	size_t count = 0;
 
@@ -146,6 +163,10 @@ int main(int argc, char **argv)
 			argv[0]);
 		return 2;
 	}
+	runner = getpid();
+	sigaction(SIGINT, &interrupt, NULL);
+	sigaction(SIGTERM, &interrupt, NULL);
+	sigaction(SIGHUP, &interrupt, NULL);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	for (const struct test **test = __start_tests; test < __stop_tests; test++) {
 		const char *file = strrchr((*test)->file, '/') + 1;

@@ -39,6 +39,13 @@ TEST(bad_input_is_named, HOST)
 		{ "latency -o /no/such/file true", 125, "/no/such/file" },
 		{ "latency -o /dev/full -d 10ms", 1, "No space left" },
 		{ "latency --no-such-option", 2, "--no-such-option" },
+		{ "latency -L", 2, "--hist-per-row --per-thread" },
+		{ "latency --pids", 2, "--per-thread" },
+		{ "latency -p 1 4321", 2, "join ids with commas" },
+		{ "latency -p ' '", 2, "is no task id" },
+		{ "latency -x -j", 2, "cannot separate" },
+		{ "latency --help >/dev/full", 1, "No space left" },
+		{ "-d 1", 2, "a command comes before" },
 		{ "runqlat", 2, "waitscope latency" },
 	};
 
@@ -70,6 +77,32 @@ TEST(a_failed_run_leaves_the_output_file_alone, HOST)
 	assert_int_not_equal(access("new", F_OK), 0);
 	assert_string_equal(run_ok("waitscope latency -j -o old -- echo hello")->out, "hello");
 	assert_string_equal(string(reports_in(file_text("old")), "0/tool"), "latency");
+}
+
+TEST(the_input_is_never_the_output, HOST)
+{
+	run_ok("waitscope record -- true && cp waitscope.data copy && ln waitscope.data link");
+	assert_contains(expect_status(run("waitscope latency -i waitscope.data -o link"), 2)->err,
+			"would overwrite the recording");
+	run_ok("cmp waitscope.data copy");
+}
+
+TEST(closed_streams_do_not_spoil_the_report, HOST)
+{
+	run_ok("waitscope latency -j -o report <&- 2>&- -- test ! -e /proc/self/fd/0");
+	assert_string_equal(string(reports_in(file_text("report")), "0/tool"), "latency");
+	assert_contains(expect_status(run("waitscope latency -d 1ms >&-"), 1)->err,
+			"cannot write to standard output");
+}
+
+TEST(ids_may_come_from_pidof_or_pgrep, HOST)
+{
+	pid_t one = job_start("sleep 1000")->pid, two = job_start("sleep 1000")->pid;
+
+	assert_string_equal(
+		string(report_of(run("waitscope latency -j -d 1ms -p '%d %d\n'", one, two)),
+		       "target"),
+		text("pids %d,%d", one, two));
 }
 
 TEST(the_workload_runs_as_it_would_without_us, HOST)
@@ -206,7 +239,7 @@ TEST(the_report_fits_the_screen_and_sorts, HOST)
 	assert_contains(rest, " more rows are in the total; --top ");
 	assert_contains(rest, "\nWorst delay: ");
 	for (char *line; (line = strsep(&rest, "\n"));)
-		assert_between(strlen(line), 0, strstr(line, "in cgroup") ? 1000 : 100);
+		assert_between(strlen(line), 0, strstr(line, "Worst delay") ? 1000 : 100);
 
 	run_ok("waitscope latency -j -s name --top 2 -o report %s", loads);
 	report = get(reports_in(file_text("report")), "0");

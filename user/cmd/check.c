@@ -29,27 +29,51 @@ static void print_machine(void)
 	hierarchy_free(&cpu);
 }
 
+struct verdict {
+	bool (*check)(char **detail);
+	bool works;
+	char *detail;
+};
+
+/* Several commands share a check, which loads their programs once. @verdicts has room for all. */
+static const struct verdict *verdict_of(const struct command *command, struct verdict *verdicts)
+{
+	static const struct verdict needs_nothing = { .works = true };
+
+	if (!command->check)
+		return &needs_nothing;
+	while (verdicts->check && verdicts->check != command->check)
+		verdicts++;
+	if (!verdicts->check) {
+		verdicts->check = command->check;
+		verdicts->works = command->check(&verdicts->detail);
+	}
+	return verdicts;
+}
+
 static int run_check(int argc, char **argv)
 {
+	AUTO_FREE struct verdict *verdicts =
+		xcalloc(__stop_commands - __start_commands, sizeof(*verdicts));
 	struct options options = { 0 };
 	bool can_trace = false;
 
 	options_parse(&argp, argc, argv, NULL, &options);
 	print_machine();
 	for_each_command(command) {
-		AUTO_FREE char *detail = NULL;
-		bool works;
+		const struct verdict *verdict = verdict_of(command, verdicts);
 
 		if (command->run == run_check)
 			continue;
-		works = !command->check || command->check(&detail);
-		can_trace |= works && command->check && !detail;
-		printf("%-10s %s%s%s\n", command->name,
-		       !works	? "no"
-		       : detail ? "partly"
-				: "yes",
-		       detail ? ": " : "", detail ?: "");
+		can_trace |= verdict->works && verdict->check && !verdict->detail;
+		if (verdict->detail)
+			printf("%-10s %s: %s\n", command->name, verdict->works ? "partly" : "no",
+			       verdict->detail);
+		else
+			printf("%-10s %s\n", command->name, verdict->works ? "yes" : "no");
 	}
+	for (struct verdict *verdict = verdicts; verdict->check; verdict++)
+		free(verdict->detail);
 	return can_trace ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

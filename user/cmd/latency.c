@@ -26,7 +26,8 @@ enum {
 	KEY_HIST = FIRST_TOOL_KEY,
 	KEY_HIST_PER_ROW,
 	KEY_WEIGHT,
-	KEY_FROM
+	KEY_FROM,
+	KEY_PIDS
 };
 
 static const struct argp_option option_table[] = {
@@ -38,6 +39,12 @@ static const struct argp_option option_table[] = {
 	  "Draw each bucket by its count, or by the time spent in it" },
 	{ "from", KEY_FROM, "wakeup|waking", 0,
 	  "Start a delay at sched_wakeup, or like perf at sched_waking" },
+	/* The habits of runqlat and perf. */
+	{ "pids", KEY_PIDS, 0, OPTION_HIDDEN },
+	{ NULL, 'L', 0, OPTION_HIDDEN },
+	{ NULL, 'P', 0, OPTION_HIDDEN },
+	{ NULL, 'T', 0, OPTION_HIDDEN },
+	{ NULL, 'm', 0, OPTION_HIDDEN },
 	{ 0 },
 };
 
@@ -65,6 +72,16 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		latency->from_waking = option_choice("--from", argument,
 						     (const char *[]){ "wakeup", "waking", NULL });
 		return 0;
+	case KEY_PIDS:
+		usage_error("perf's --pids is --per-thread here");
+	case 'L':
+	case 'P':
+		usage_error("runqlat's -%c is --hist-per-row --per-%s here", key,
+			    key == 'L' ? "thread" : "process");
+	case 'T':
+		usage_error("runqlat's -T is --wall-clock here");
+	case 'm':
+		usage_error("drop runqlat's -m: each figure gets the unit that suits it");
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

@@ -7,12 +7,14 @@ static void print_worst(const struct output *output, const struct report *report
 	const struct latency_row *total = report->total->data;
 	const struct longest_delay *worst = &total->worst.delay;
 	AUTO_FREE char *comm = NULL;
-	AUTO_FREE char *cgroup = NULL;
+	AUTO_FREE char *place = NULL;
+	const struct cgroup *cgroup;
 
 	if (!worst->ns)
 		return;
 	comm = text_printable(worst->who.comm);
-	cgroup = text_printable(machine_cgroup(report->machine, worst->who.cgroup)->path);
+	cgroup = machine_cgroup(report->machine, worst->who.cgroup);
+	place = text_printable(cgroup->container ?: cgroup->path);
 	fprintf(output->file, "\nWorst delay: %s%s%s%s%s for %s:%u, from %s",
 		output_style(output, STYLE_BOLD), total->worst.cut ? "over " : "",
 		duration(worst->ns).text, output_style(output, STYLE_PLAIN),
@@ -21,7 +23,8 @@ static void print_worst(const struct output *output, const struct report *report
 		output_moment(output, report->machine, worst->end_ns - worst->ns).text);
 	/* A perf.data has no cgroups. */
 	if (worst->who.cgroup)
-		fprintf(output->file, ", in cgroup %s", cgroup);
+		fprintf(output->file, ", in %s %s", cgroup->container ? "container" : "cgroup",
+			place);
 	fputc('\n', output->file);
 }
 

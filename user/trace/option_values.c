@@ -46,16 +46,19 @@ void option_cpus(const char *option, const char *text, struct cpu_set *set)
 
 void option_ids(const char *option, const char *text, struct id_list *list)
 {
+	/* pidof and pgrep part them with white space. */
+	static const char between[] = ", \t\r\n";
 	AUTO_FREE char *copy = xstrdup(text);
+	char *rest, *word = strtok_r(copy, between, &rest);
 
-	for_each_element(element, copy) {
+	do {
 		u64 id;
 
-		if (!parse_u64(element, &id) || !id || id > INT_MAX)
+		if (!word || !parse_u64(word, &id) || !id || id > INT_MAX)
 			usage_error("%s: \"%s\" is no task id: give numbers, or names with --comm",
-				    option, element);
+				    option, word ?: text);
 		*array_push(list->ids, list->count) = id;
-	}
+	} while ((word = strtok_r(NULL, between, &rest)));
 }
 
 void option_names(const char *option, const char *text, struct name_list *list)

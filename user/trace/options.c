@@ -6,6 +6,9 @@
 
 #include "command.h"
 #include "report/sort.h"
+#include "util/file.h"
+
+#define MAX_LIKELY_SECONDS 300
 
 enum {
 	KEY_COMM = 0x100,
@@ -33,6 +36,9 @@ static void take_command(struct argp_state *state)
 	u64 seconds, count;
 
 	if (!state->quoted && parse_u64(words[0], &seconds)) {
+		if ((parsed->pids.count || parsed->tids.count) && seconds > MAX_LIKELY_SECONDS)
+			usage_error("\"%s\" is no command: join ids with commas, or quote the list",
+				    words[0]);
 		if (words[1] && parse_u64(words[1], &count))
 			usage_error(
 				"\"%s %s\" is no command: for that interval and count, use -I %llus -d %llu",
@@ -271,8 +277,7 @@ static error_t parse_output(int key, char *argument, struct argp_state *state)
 		choose_format(FORMAT_JSON);
 		return 0;
 	case 'x':
-		if (!*argument || strpbrk(argument, "\"\n.0123456789") ||
-		    !strncmp(argument, "--", 2))
+		if (!*argument || strpbrk(argument, "\"\n.-0123456789"))
 			usage_error("-x: \"%s\" cannot separate fields: try -x, or -x';'",
 				    argument);
 		choose_format(FORMAT_CSV);
@@ -338,6 +343,9 @@ static error_t parse_input(int key, char *argument, struct argp_state *state)
 		parsed->input_path = argument;
 	else if (key != ARGP_KEY_END)
 		return ARGP_ERR_UNKNOWN;
+	if (key == ARGP_KEY_END && same_file(parsed->input_path, parsed->output_path))
+		usage_error("-o would overwrite the recording \"%s\": name another file",
+			    parsed->input_path);
 	if (parsed->input_path && parsed->command)
 		usage_error("-i reads a recording, so it cannot run \"%s\": drop one of them",
 			    parsed->command[0]);

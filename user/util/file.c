@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 
 #include "util/alloc.h"
 
@@ -53,6 +54,14 @@ s64 read_number(s64 fallback, const char *path_format, ...)
 		return fallback;
 	number = strtoll(text, &end, 10);
 	return end == text ? fallback : number;
+}
+
+bool same_file(const char *path, const char *other)
+{
+	struct stat one, two;
+
+	return path && other && !stat(path, &one) && !stat(other, &two) && S_ISREG(one.st_mode) &&
+	       one.st_dev == two.st_dev && one.st_ino == two.st_ino;
 }
 
 bool find_keyed_number(const char *text, const char *key, u64 *value)

@@ -11,5 +11,8 @@ char *read_text(const char *path_format, ...) PRINTF(1, 2);
 /* The number that the file at that path starts with, or @fallback. */
 s64 read_number(s64 fallback, const char *path_format, ...) PRINTF(2, 3);
 
+/* Whether both paths, either of which may be NULL, name one regular file. */
+bool same_file(const char *path, const char *other);
+
 /* The number after @key in lines of "key value", such as cpu.stat; false if there is none. */
 bool find_keyed_number(const char *text, const char *key, u64 *value);
