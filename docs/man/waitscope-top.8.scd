@@ -107,9 +107,9 @@ The threads of one container:
 
 	waitscope top --container redis --per-thread
 
-Sixteen CPUs of a large machine, four times a second:
+Four CPUs of a large machine, four times a second:
 
-	waitscope top -C 0-15 -I 250ms
+	waitscope top -C 0-3 -I 250ms
 
 # SEE ALSO
 

@@ -62,7 +62,7 @@ static const struct argp argp = {
 	"Examples:\n"
 	"  waitscope top                                 the whole machine\n"
 	"  waitscope top --container redis --per-thread  one container's threads\n"
-	"  waitscope top -C 0-15 -I 250ms                some CPUs, four times a second",
+	"  waitscope top -C 0-3 -I 250ms                 some CPUs, four times a second",
 	(const struct argp_child[]){ { &who_argp }, { &duration_argp }, { &interval_argp }, { 0 } },
 };
 
