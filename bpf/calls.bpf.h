@@ -12,12 +12,18 @@
 
 #define THREAD_TYPE struct func_thread
 #define THREAD_ADOPTED(t, task) calls_reset((struct func_thread *)(t))
+#define THREAD_LEAVING(t, task) calls_abandon_all((struct func_thread *)(t), NEAR_CALLS)
 
 INLINE void calls_reset(struct func_thread *t)
 {
-	t->stacks[SIDE_KERNEL].depth = 0;
-	t->stacks[SIDE_USER].depth = 0;
+	for (int side = 0; side < NR_SIDES; side++) {
+		t->stacks[side].depth = 0;
+		t->stacks[side].has_pages = false;
+		t->stacks[side].near[0].id = 0;
+	}
 }
+
+INLINE void calls_abandon_all(struct func_thread *t, u32 keep);
 
 #include "threads.bpf.h"
 
@@ -28,73 +34,119 @@ const volatile struct func_config func_config = {};
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 16384);
-	__type(key, struct far_call_key);
-	__type(value, struct call);
-} far_calls SEC(".maps");
+	__type(key, struct call_page_key);
+	__type(value, struct call_page);
+} call_pages SEC(".maps");
+
+struct call_page blank_page;
 
 INLINE struct call_stack *stack_of(struct func_thread *t, enum side side)
 {
 	return side == SIDE_USER ? &t->stacks[SIDE_USER] : &t->stacks[SIDE_KERNEL];
 }
 
-/* NULL if there was no room for it. */
+/* NULL if it has no page. */
 INLINE struct call *call_at(struct func_thread *t, enum side side, u64 index)
 {
-	struct far_call_key key;
+	struct call_page_key key;
+	struct call_page *page;
 
 	barrier_var(index);
 	if (usually(index < NEAR_CALLS))
 		return &stack_of(t, side)->near[index];
-	key = (struct far_call_key){ t->thread.task, side, index };
-	return bpf_map_lookup_elem(&far_calls, &key);
+	key = (struct call_page_key){ t->thread.task, side, (index - NEAR_CALLS) / PAGE_CALLS };
+	page = bpf_map_lookup_elem(&call_pages, &key);
+	return page ? &page->calls[(index - NEAR_CALLS) % PAGE_CALLS] : NULL;
 }
 
 INLINE struct call *calls_top(struct func_thread *t, enum side side)
 {
-	u64 depth = stack_of(t, side)->depth;
+	u32 depth = stack_of(t, side)->depth;
 
 	return depth ? call_at(t, side, depth - 1) : NULL;
 }
 
+/* The functions from here on that are not inline are global, so that the verifier reads each once.
+ */
+
+__noinline int calls_add_page(struct func_thread *t, u32 side, u32 index)
+{
+	struct call_page_key key = { t ? t->thread.task : 0, side,
+				     (index - NEAR_CALLS) / PAGE_CALLS };
+
+	return !bpf_map_update_elem(&call_pages, &key, &blank_page, BPF_NOEXIST);
+}
+
+__noinline int calls_drop_pages(struct func_thread *t, u32 side)
+{
+	struct call_page_key key = { t ? t->thread.task : 0, side, 0 };
+
+	KEEP_ROLLED
+	for (u32 page = 0; page < MAX_CALL_DEPTH / PAGE_CALLS; page++) {
+		key.page = page;
+		if (bpf_map_delete_elem(&call_pages, &key))
+			break;
+	}
+	return 0;
+}
+
 INLINE struct call *calls_push(struct func_thread *t, enum side side)
 {
-	u64 index = stack_of(t, side)->depth;
+	struct call_stack *stack = stack_of(t, side);
+	u32 index = stack->depth;
+	struct call *call;
 
-	if (rarely(index >= NEAR_CALLS)) {
-		struct far_call_key key = { t->thread.task, side, index };
-
-		if (index >= MAX_CALL_DEPTH ||
-		    bpf_map_update_elem(&far_calls, &key, blank_thread, BPF_ANY))
+	if (rarely(index >= MAX_CALL_DEPTH))
+		return NULL;
+	call = call_at(t, side, index);
+	if (rarely(!call)) {
+		stack->has_pages = true;
+		calls_add_page(t, side, index);
+		call = call_at(t, side, index);
+		if (!call)
 			return NULL;
 	}
-	stack_of(t, side)->depth = index + 1;
+	call->id = 0;
 	barrier();
-	return call_at(t, side, index);
+	stack->depth = index + 1;
+	barrier();
+	return call;
 }
 
-INLINE void calls_pop(struct func_thread *t, enum side side, struct call *top)
+/* Keeps the first @keep calls. Pages stay until the outermost one is all that is left. */
+INLINE void calls_cut(struct func_thread *t, enum side side, u32 keep)
 {
-	u64 index = stack_of(t, side)->depth - 1;
+	struct call_stack *stack = stack_of(t, side);
 
-	if (top)
-		top->id = 0;
-	if (rarely(index >= NEAR_CALLS)) {
-		struct far_call_key key = { t->thread.task, side, index };
-
-		bpf_map_delete_elem(&far_calls, &key);
+	if (!keep)
+		stack->near[0].id = 0;
+	barrier();
+	stack->depth = keep;
+	if (rarely(stack->has_pages) && keep <= 1) {
+		stack->has_pages = false;
+		calls_drop_pages(t, side);
 	}
-	barrier();
-	stack_of(t, side)->depth = index;
 }
 
-/* The steps of the loops below are global, so that the verifier reads each once. */
-
-__noinline u64 call_id_at(struct func_thread *t, u32 side, u64 index)
+/* Gives up on all but the first @keep calls. */
+__noinline int calls_abandon(struct func_thread *t, u32 side, u32 keep)
 {
-	struct call *call = t ? call_at(t, side, index) : NULL;
+	if (!t || stack_of(t, side)->depth <= keep)
+		return 0;
+	lose(LOST_RETURN, stack_of(t, side)->depth - keep);
+	calls_cut(t, side, keep);
+	return 0;
+}
 
-	return call ? call->id : 0;
+/* The thread's entry is about to go. User space can account for the first @keep of its calls. */
+INLINE void calls_abandon_all(struct func_thread *t, u32 keep)
+{
+	KEEP_ROLLED
+	for (u32 side = 0; side < NR_SIDES; side++) {
+		calls_abandon(t, side, keep);
+		if (stack_of(t, side)->has_pages)
+			calls_drop_pages(t, side);
+	}
 }
 
 /* Whether the call @old was made at or below the place on the stack where @new is. */
@@ -110,67 +162,66 @@ INLINE bool calls_are_level(u64 a, u64 b)
 	return (a ^ b) <= MAX_FUNCTIONS;
 }
 
-/* Gives up on the top call, unless @keep are all that is left. Returns whether it did. */
-__noinline int calls_abandon_top(struct func_thread *t, u32 side, u64 keep)
+/* From the top of a stack down, for the latest call with an id. */
+struct call_search {
+	u64 id;
+	u32 depth; /* up to and including the call that is looked at */
+	u32 alive; /* the calls that the machine's stack has not been unwound past */
+};
+
+/* Returns whether the search is over. */
+__noinline int calls_search_one(struct func_thread *t, u32 side, struct call_search *search)
 {
-	if (!t || stack_of(t, side)->depth <= keep)
-		return false;
-	calls_pop(t, side, calls_top(t, side));
-	lose(LOST_RETURN, 1);
-	return true;
+	struct call *call =
+		t && search && search->depth ? call_at(t, side, search->depth - 1) : NULL;
+
+	if (!call || call->id == search->id)
+		return true;
+	if (search->alive == search->depth && call_is_within(side, call->id, search->id) &&
+	    !calls_are_level(call->id, search->id))
+		search->alive--;
+	search->depth--;
+	return false;
 }
 
-/* Likewise, if the stack has since been unwound past it, to where @id is. */
-__noinline int calls_abandon_unwound(struct func_thread *t, u32 side, u64 id)
+/* The verifier follows every turn of a loop, so two short ones make the long one. */
+__noinline int calls_search_page(struct func_thread *t, u32 side, struct call_search *search)
 {
-	u64 top = t ? call_id_at(t, side, stack_of(t, side)->depth - 1) : 0;
-
-	return call_is_within(side, top, id) && !calls_are_level(top, id) &&
-	       calls_abandon_top(t, side, 0);
-}
-
-__noinline int calls_abandon_above(struct func_thread *t, u32 side, u64 keep)
-{
-	for (u32 i = 0; i < MAX_CALL_DEPTH && calls_abandon_top(t, side, keep); i++)
-		;
-	return 0;
-}
-
-__noinline int calls_unwind(struct func_thread *t, u32 side, u64 id)
-{
-	for (u32 i = 0; i < MAX_CALL_DEPTH && calls_abandon_unwound(t, side, id); i++)
-		;
-	return 0;
-}
-
-/* How many calls there are up to and including the latest with this id, or 0. */
-__noinline u64 calls_find(struct func_thread *t, u32 side, u64 id)
-{
-	u64 depth = t ? stack_of(t, side)->depth : 0;
-
-	for (u32 i = 0; i < MAX_CALL_DEPTH && depth; i++, depth--) {
-		if (call_id_at(t, side, depth - 1) == id)
-			return depth;
+	KEEP_ROLLED
+	for (u32 i = 0; i < PAGE_CALLS; i++) {
+		if (calls_search_one(t, side, search))
+			return true;
 	}
-	return 0;
+	return false;
+}
+
+/* Abandons the calls that @id shows to be over. Returns the depth of the one with that id, or 0. */
+__noinline u32 calls_unwind(struct func_thread *t, u32 side, u64 id)
+{
+	u32 depth = t ? stack_of(t, side)->depth : 0;
+	struct call_search search = { id, depth, depth };
+
+	KEEP_ROLLED
+	for (u32 i = 0; i < MAX_CALL_DEPTH / PAGE_CALLS; i++) {
+		if (calls_search_page(t, side, &search))
+			break;
+	}
+	calls_abandon(t, side, search.alive);
+	return search.depth;
 }
 
 /* Makes the call with this id the top one. Returns whether there is such a call. */
 __noinline int calls_surface(struct func_thread *t, u32 side, u64 id)
 {
+	u32 depth = calls_unwind(t, side, id);
 	struct call *top, *call, copy;
-	u64 depth;
 
-	if (!t)
-		return false;
-	calls_unwind(t, side, id);
-	depth = calls_find(t, side, id);
-	if (!depth)
+	if (!t || !depth)
 		return false;
 	top = calls_top(t, side);
 	call = call_at(t, side, depth - 1);
 	if (!top || !call || !calls_are_level(top->id, id)) {
-		calls_abandon_above(t, side, depth);
+		calls_abandon(t, side, depth);
 		return true;
 	}
 	/* A function and the one that it tail-called end together, in either order. */

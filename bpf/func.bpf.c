@@ -9,8 +9,9 @@
 INLINE bool has_kretprobes_pending(const struct task_struct___probes *p)
 {
 	if (bpf_core_field_exists(p->rethooks))
-		return p->rethooks.first;
-	return !bpf_core_field_exists(p->kretprobe_instances) || p->kretprobe_instances.first;
+		return BPF_CORE_READ(p, rethooks.first);
+	return !bpf_core_field_exists(p->kretprobe_instances) ||
+	       BPF_CORE_READ(p, kretprobe_instances.first);
 }
 
 INLINE void take_stock(struct func_thread *t, const struct task_struct *p)
@@ -161,7 +162,7 @@ INLINE int enter_any(void *ctx, const struct task_struct *p, enum side side, u64
 		if (side == SIDE_USER && return_is_hooked(ctx))
 			calls_unwind(t, side, id);
 		else if (calls_surface(t, side, id))
-			calls_abandon_top(t, side, 0);
+			calls_abandon(t, side, stack_of(t, side)->depth - 1);
 	}
 	call = calls_push(t, side);
 	if (rarely(!call))
@@ -200,7 +201,7 @@ INLINE int leave_any(void *ctx, const struct task_struct *p, enum side side, u64
 		call.off_cpu.wait_ns = t->off_cpu.wait_ns - top->off_cpu.wait_ns;
 		call.off_cpu.delay_ns = t->off_cpu.delay_ns - top->off_cpu.delay_ns;
 	}
-	calls_pop(t, side, top);
+	calls_cut(t, side, stack_of(t, side)->depth - 1);
 	if (!on_target_cpu())
 		return 0;
 	if (rarely(now < call.start_ns))
@@ -410,10 +411,8 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	if (usually(prev->__state != TASK_DEAD) || trace_has_ended())
 		return 0;
 	t = (struct func_thread *)thread_find(prev, prev->pid);
-	if (t) {
-		calls_abandon_above(t, SIDE_KERNEL, 0);
-		calls_abandon_above(t, SIDE_USER, 0);
-	}
+	if (t)
+		calls_abandon_all(t, 0);
 	thread_exited(&t->thread, prev);
 	return 0;
 }
@@ -432,6 +431,6 @@ int BPF_PROG(on_user_exec, struct task_struct *p)
 	struct func_thread *t = (struct func_thread *)thread_find(p, p->pid);
 
 	if (t && !trace_has_ended())
-		calls_abandon_above(t, SIDE_USER, 0);
+		calls_abandon(t, SIDE_USER, 0);
 	return 0;
 }

@@ -8,7 +8,8 @@
 #define FUNCTION_BITS 16
 #define MAX_FUNCTIONS ((1 << FUNCTION_BITS) - 1)
 #define MAX_CALL_DEPTH 256
-#define NEAR_CALLS 3 /* of a thread's stack, in its own entry; the rest are in a hash map */
+#define NEAR_CALLS 3  /* of a thread's stack, in its own entry */
+#define PAGE_CALLS 16 /* the rest are in a hash map, in pages of this many */
 #define MAX_LINEAR_BUCKETS (HIST_BUCKETS - 2) /* between the two open ends */
 
 #define TEMPLATE_SECTION "template"
@@ -90,14 +91,19 @@ enum side {
 };
 
 struct call_stack {
-	u64 depth;
+	u32 depth;
+	u32 has_pages;
 	struct call near[NEAR_CALLS];
 };
 
-struct far_call_key {
+struct call_page {
+	struct call calls[PAGE_CALLS];
+};
+
+struct call_page_key {
 	u64 task;
 	u32 side;
-	u32 index;
+	u32 page;
 };
 
 struct func_thread {

@@ -56,7 +56,7 @@ int BPF_PROG(on_birth, struct task_struct *p)
 
 	if (config.target.workload_pid)
 		lineage_assign(tid, lineage_has((u32)bpf_get_current_pid_tgid()));
-	t = thread_decide(p, NULL, true);
+	t = thread_decide(p, NULL, false);
 	/* An entry that has seen no switch was made just now, and its edge saves a clock read. */
 	if (t && !trace_has_ended())
 		task_born(&t->state, t->state.since_ns ? bpf_ktime_get_ns() : t->state.edge_ns);

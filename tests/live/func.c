@@ -57,6 +57,19 @@ TEST(a_deep_recursion_is_counted_or_lost, HOST)
 	assert_equal(number(exits, "lost/total"), 20 * 44);
 }
 
+/* Most of these are kept outside the thread's own entry. */
+TEST(deep_calls_in_flight_are_unfinished, HOST)
+{
+	struct job *tracer = tracer_start("func calls:dive --comm func-diver -I 20ms -j");
+	struct json_object *report;
+
+	run_ok("sh -c 'ln -s $(which calls) func-diver'");
+	job_start("./func-diver dive 40");
+	job_await(tracer, "\"unfinished\":{\"count\":40");
+	report = last_of(reports_in(job_stop(tracer, SIGINT)->out));
+	assert_equal(number(report, "total/unfinished/count"), 40);
+}
+
 TEST(a_process_is_all_its_threads_and_a_thread_is_one, HOST)
 {
 	struct job *load = job_await(job_start("calls threads"), "ready");

@@ -95,6 +95,24 @@ TEST(interrupts_idle_modules_and_namesakes, GUESTS)
 		       number(report, "end_ns") - number(report, "start_ns"));
 }
 
+/* A plain name is timed without reading kallsyms, unless it has one of the clones listed here. */
+TEST(a_function_takes_in_its_clones, GUESTS)
+{
+	const char *clones =
+		"grep -i ' t ' /proc/kallsyms | cut -d ' ' -f 3 | grep -v ^__pfx_ >all; "
+		"grep -E '[.](isra|constprop|llvm|lto_priv)[.]' all | grep -vE '[.](part|cold)'";
+	const char *name, *log;
+
+	run_ok("%s >clones", clones);
+	assert_string_equal(run_ok("sed 's/^[^.]*//' clones | sort -u")->out,
+			    ".constprop.0\n.constprop.0.isra.0\n.isra.0");
+	name = run_ok("sed 's/[.].*//' clones | sort -u >stems; sort all | uniq -u | "
+		      "sort - stems | uniq -d | grep -v ^_ | head -n 1")
+		       ->out;
+	log = run_ok("waitscope func -v %s -- true", name)->err;
+	assert_contains(strstr(log, ": timed by") + 1, text("%s: timed by", name));
+}
+
 TEST(two_tracepoints_are_a_call, GUEST_6_1)
 {
 	struct json_object *typed = report_of(run(

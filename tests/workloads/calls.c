@@ -55,6 +55,15 @@ PROBED void recurse(long depth, long us)
 	KEEP_CALL();
 }
 
+PROBED void dive(long depth)
+{
+	if (depth > 1)
+		dive(depth - 1);
+	else
+		pause();
+	KEEP_CALL();
+}
+
 PROBED void leap(bool away)
 {
 	if (away)
@@ -218,6 +227,8 @@ int main(int argc, char **argv)
 			syscall(SYS_getppid);
 	else if (!strcmp(mode, "threads"))
 		threads();
+	else if (!strcmp(mode, "dive"))
+		dive(n);
 	else if (!strcmp(mode, "leaps"))
 		leaps(n);
 	else if (!strcmp(mode, "kinds"))

@@ -125,6 +125,9 @@ int kernel_functions_find(struct functions *functions, const struct patterns *pa
 int user_functions_find(struct functions *functions, const struct pattern *pattern,
 			const char *prefix, const struct run *run, enum mechanism forced);
 
+/* Fills in the addresses and modules of the kernel's sites, which the above may have put off. */
+int kernel_functions_locate(struct functions *functions);
+
 /* Why this kernel can probe none of its functions, or NULL. */
 const char *kernel_probes_obstacle(void);
 bool kernel_has_kprobes(void);

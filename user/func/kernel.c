@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Finds the kernel functions that patterns name. */
+#include <errno.h>
 #include <unistd.h>
 
-#include "func/functions.h"
+#include "func/probes.h"
 #include "host/tracing.h"
 #include "symbols/kernel.h"
+#include "util/file.h"
 
 /* The matching names that ftrace has a hook in. */
 struct traceable {
@@ -146,6 +148,85 @@ static void mark_ambiguous(struct functions *functions)
 	}
 }
 
+/*
+ * How many symbols have this name, up to two. The kernel counts them before it objects that a
+ * return probe cannot go inside a function.
+ */
+static int count_symbols(const char *name, const char *suffix)
+{
+	AUTO_FREE char *symbol = xasprintf("%s%s", name, suffix);
+	struct perf_event_attr attributes = probe_attributes("kprobe", true, symbol, 1);
+	int event = probe_open(&attributes, -1);
+
+	if (event >= 0)
+		close(event);
+	return event == -ENOENT ? 0 : event == -EINVAL ? 1 : 2;
+}
+
+static bool stands_alone(const char *name)
+{
+	static const char *const clones[] = { ".isra.0", ".constprop.0", ".constprop.0.isra.0",
+					      ".isra.0.constprop.0" };
+
+	if (pattern_is_glob(name) || count_symbols(name, "") != 1)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(clones); i++) {
+		if (count_symbols(name, clones[i]))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Reading kallsyms takes longer than all the rest of the start, and a name with no namesake and no
+ * clone needs none of it. Only GCC's clones have names that can be asked for, and kernels before
+ * 6.6 may not count: the tracing code has several functions called t_start.
+ */
+static bool add_lone_names(struct functions *functions, const struct patterns *patterns)
+{
+	AUTO_FREE char *version = read_text("/proc/version");
+
+	if (!version || !strstr(version, "gcc") || patterns->count > MAX_FENTRY_SITES ||
+	    count_symbols("t_start", "") < 2)
+		return false;
+	for (size_t i = 0; i < patterns->count; i++) {
+		if (!patterns->list[i].object && !stands_alone(patterns->list[i].symbol))
+			return false;
+	}
+	for (size_t i = 0; i < patterns->count; i++) {
+		const char *symbol = patterns->list[i].symbol;
+		AUTO_FREE char *name = symbol_function(symbol);
+		bool is_new = !patterns->list[i].object;
+
+		for (size_t j = 0; j < functions->nr_sites; j++)
+			is_new &= strcmp(functions->sites[j].symbol, symbol) != 0;
+		if (is_new)
+			functions_add_site(functions, name,
+					   (struct site){ .symbol = symbol, .required = true });
+	}
+	return true;
+}
+
+int kernel_functions_locate(struct functions *functions)
+{
+	if (functions->kernel.count)
+		return 0;
+	if (kernel_symbols_load(&functions->kernel, NULL))
+		return -1;
+	for_each_symbol(symbol, &functions->kernel)
+	{
+		for (size_t i = 0; i < functions->nr_sites; i++) {
+			struct site *site = &functions->sites[i];
+
+			if (site->binary || strcmp(site->symbol, symbol->name) != 0)
+				continue;
+			site->address = symbol->address;
+			site->module = symbol->module;
+		}
+	}
+	return 0;
+}
+
 int kernel_functions_find(struct functions *functions, const struct patterns *patterns,
 			  bool traceable_only)
 {
@@ -157,7 +238,9 @@ int kernel_functions_find(struct functions *functions, const struct patterns *pa
 
 	if (obstacle)
 		return fail("%s", obstacle);
-	if (kernel_symbols_load(&functions->kernel, NULL))
+	if (!traceable_only && add_lone_names(functions, patterns))
+		return 0;
+	if (kernel_functions_locate(functions))
 		return -1;
 	/* The list is slow to read, and for a plain name the attempt to attach tells as much. */
 	for (size_t i = 0; i < patterns->count; i++)

@@ -12,7 +12,6 @@
 #include "trace/features.h"
 #include "trace/kernel_types.h"
 
-#define MAX_FENTRY_SITES 16 /* where there is kprobe.multi */
 #define MANY_SITES 100
 #define RETURN_SLOTS 16384
 
@@ -265,25 +264,37 @@ static void attach_pending(struct probes *probes, struct functions *functions,
 	close_module(&types);
 }
 
-int probes_attach_kernel(struct probes *probes, struct functions *functions, enum mechanism forced)
+static size_t count_pending(const struct functions *functions)
 {
 	size_t count;
 
 	free(pending(functions, &count));
-	if (!count)
+	return count;
+}
+
+int probes_attach_kernel(struct probes *probes, struct functions *functions, enum mechanism forced)
+{
+	bool any = forced > BY_KPROBE;
+
+	/* Most functions' names are all that fentry needs. */
+	if (!functions->kernel.count && (any || forced == BY_FENTRY))
+		attach_pending(probes, functions, BY_FENTRY);
+	if (!count_pending(functions))
 		return 0;
 	if (forced == BY_KPROBE_MULTI && !kernel_has_multi(probes))
 		return fail("this kernel has no kprobe.multi (CONFIG_FPROBE): drop --attach");
 	if (forced == BY_KPROBE && !kernel_has_kprobes())
 		return fail("this kernel has no kprobes (CONFIG_KPROBE_EVENTS): drop --attach");
-	if (forced <= BY_KPROBE) {
+	if (kernel_functions_locate(functions))
+		return -1;
+	if (!any) {
 		attach_pending(probes, functions, forced);
-	} else {
-		if (count <= MAX_FENTRY_SITES || !kernel_has_multi(probes))
-			attach_pending(probes, functions, BY_FENTRY);
-		attach_pending(probes, functions, BY_KPROBE_MULTI);
-		if (kernel_has_kprobes())
-			attach_pending(probes, functions, BY_KPROBE);
+		return 0;
 	}
+	if (count_pending(functions) <= MAX_FENTRY_SITES || !kernel_has_multi(probes))
+		attach_pending(probes, functions, BY_FENTRY);
+	attach_pending(probes, functions, BY_KPROBE_MULTI);
+	if (kernel_has_kprobes())
+		attach_pending(probes, functions, BY_KPROBE);
 	return 0;
 }

@@ -44,20 +44,25 @@ struct perf_event_attr probe_attributes(const char *source, bool on_return, cons
 	};
 }
 
+int probe_open(struct perf_event_attr *attributes, int pid)
+{
+	int event;
+
+	attributes->size = sizeof(*attributes);
+	/* A program runs on every CPU, whichever the event is opened on. */
+	event = syscall(SYS_perf_event_open, attributes, pid, pid < 0 ? 0 : -1, -1,
+			PERF_FLAG_FD_CLOEXEC);
+	return event < 0 ? -errno : event;
+}
+
 int probes_link_event(struct probes *probes, struct perf_event_attr *attributes, int pid,
 		      int program, u64 cookie)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
-	int event, link;
+	int event = program < 0 ? program : probe_open(attributes, pid), link;
 
-	if (program < 0)
-		return program;
-	attributes->size = sizeof(*attributes);
-	/* The program runs on every CPU, whichever the event is opened on. */
-	event = syscall(SYS_perf_event_open, attributes, pid, pid < 0 ? 0 : -1, -1,
-			PERF_FLAG_FD_CLOEXEC);
 	if (event < 0)
-		return -errno;
+		return event;
 	link = bpf_link_create(program, event, BPF_PERF_EVENT, &options);
 	close(event);
 	return probes_keep(probes, link);

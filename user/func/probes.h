@@ -10,6 +10,8 @@
 #include "func/functions.h"
 #include "func/programs.h"
 
+#define MAX_FENTRY_SITES 16 /* where there is kprobe.multi */
+
 struct probes {
 	struct programs *programs;
 	int *links;
@@ -34,6 +36,8 @@ void probes_detach(struct probes *probes, size_t keep);
 int probes_keep(struct probes *probes, int link);
 int probes_link_event(struct probes *probes, struct perf_event_attr *attributes, int pid,
 		      int program, u64 cookie);
+/* A descriptor for the event, or a negative errno. */
+int probe_open(struct perf_event_attr *attributes, int pid);
 /* @source is "kprobe" or "uprobe"; @name a function or a file. */
 struct perf_event_attr probe_attributes(const char *source, bool on_return, const char *name,
 					u64 offset);

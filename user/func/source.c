@@ -8,6 +8,7 @@
 
 #include "symbols/stacks.h"
 #include "trace/features.h"
+#include "trace/tables.h"
 #include "util/file.h"
 
 #include "func.skel.h"
@@ -17,6 +18,8 @@
 #define MIN_TALLIES 256
 #define THREAD_TALLIES 8192
 #define MAX_TALLIES 32768
+#define MAX_CALL_PAGES 16384
+#define RESERVED_CALL_PAGES 4096
 #define SLOW_CALL_BUFFER (2 * 1024 * 1024)
 #define FLUSH_NS (50 * NSEC_PER_MSEC)
 #define MAX_LINES_AT_ONCE 32768
@@ -74,6 +77,7 @@ static void size_tables(struct func_source *source, struct func_bpf *skeleton)
 	bpf_map__set_max_entries(skeleton->maps.cpu_holds, source->nr_holds);
 	bpf_map__set_max_entries(skeleton->maps.thread_holds, config->thread_hold_mask + 1);
 	bpf_map__set_max_entries(skeleton->maps.idle_threads, tracer->nr_cpus);
+	tables_size_hash(skeleton->maps.call_pages, MAX_CALL_PAGES, RESERVED_CALL_PAGES);
 	if (config->slower_ns)
 		bpf_map__set_max_entries(skeleton->maps.notices, SLOW_CALL_BUFFER);
 	if (!config->stacks)
@@ -117,6 +121,37 @@ static int check_sites(struct func_source *source, bool attached)
 	return 0;
 }
 
+/* Each takes time to load. */
+static void choose_programs(const struct func_source *source, struct func_bpf *skeleton)
+{
+	const struct func_config *config = &source->config;
+	bool kernel = functions_have(&source->functions, SIDE_KERNEL);
+	bool user = functions_have(&source->functions, SIDE_USER);
+	bool events = source->settings->events.count;
+	const struct {
+		struct bpf_program *program;
+		bool wanted;
+	} choices[] = {
+		{ skeleton->progs.on_rename,
+		  config->by_thread || config->slower_ns || source->tracer.config.target.nr_comms },
+		{ skeleton->progs.on_cgroup_rmdir, config->follows_cgroups },
+		{ skeleton->progs.on_wakeup, config->split },
+		{ skeleton->progs.trampoline_entry, kernel },
+		{ skeleton->progs.trampoline_return, kernel },
+		{ skeleton->progs.kprobe_entry, kernel },
+		{ skeleton->progs.kprobe_return, kernel },
+		{ skeleton->progs.on_user_exec, user },
+		{ skeleton->progs.user_entry, user },
+		{ skeleton->progs.user_return, user },
+		{ skeleton->progs.user_exit, user },
+		{ skeleton->progs.event_begin, events },
+		{ skeleton->progs.event_end, events },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		bpf_program__set_autoload(choices[i].program, choices[i].wanted);
+}
+
 static int open_program(struct tracer *tracer)
 {
 	struct func_source *source = tracer->context;
@@ -139,14 +174,7 @@ static int open_program(struct tracer *tracer)
 		return -1;
 	source->config = skeleton->rodata->func_config = config_for(source, tracer);
 	size_tables(source, skeleton);
-	/* Each program takes milliseconds to load. */
-	bpf_program__set_autoload(skeleton->progs.on_rename,
-				  source->config.by_thread || settings->slower_ns ||
-					  tracer->config.target.nr_comms);
-	bpf_program__set_autoload(skeleton->progs.on_cgroup_rmdir, source->config.follows_cgroups);
-	bpf_program__set_autoload(skeleton->progs.on_wakeup, settings->split);
-	bpf_program__set_autoload(skeleton->progs.on_user_exec,
-				  functions_have(&source->functions, SIDE_USER));
+	choose_programs(source, skeleton);
 	return 0;
 }
 
@@ -267,16 +295,19 @@ static void add_open(struct tracer *tracer, const struct thread *head, const str
 	const struct func_thread *thread = (const struct func_thread *)head;
 
 	for (u32 side = 0; side < NR_SIDES; side++) {
-		for (u32 i = 0; i < min_u64(thread->stacks[side].depth, MAX_CALL_DEPTH); i++) {
-			struct far_call_key key = { head->task, side, i };
-			struct call call = { 0 };
+		const struct call_stack *stack = &thread->stacks[side];
+		u32 depth = min_u64(stack->depth, MAX_CALL_DEPTH);
+		struct call_page_key key = { head->task, side };
+		struct call_page page;
 
-			if (i < NEAR_CALLS)
-				call = thread->stacks[side].near[i];
-			else
-				bpf_map_lookup_elem(bpf_map__fd(skeleton->maps.far_calls), &key,
-						    &call);
-			add_open_call(tracer, thread, &call, *source, now_ns);
+		for (u32 i = 0; i < depth && i < NEAR_CALLS; i++)
+			add_open_call(tracer, thread, &stack->near[i], *source, now_ns);
+		for (u32 first = NEAR_CALLS;
+		     first < depth &&
+		     !bpf_map_lookup_elem(bpf_map__fd(skeleton->maps.call_pages), &key, &page);
+		     first += PAGE_CALLS, key.page++) {
+			for (u32 i = 0; i < PAGE_CALLS && first + i < depth; i++)
+				add_open_call(tracer, thread, &page.calls[i], *source, now_ns);
 		}
 	}
 }

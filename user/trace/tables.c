@@ -55,18 +55,25 @@ static struct bpf_map *size_map(struct bpf_object *object, const char *name, u32
 	return map;
 }
 
+void tables_size_hash(struct bpf_map *map, u32 most, u32 reserve)
+{
+	bool grows = kernel_allocates_in_hooks();
+
+	bpf_map__set_max_entries(map, grows ? most : reserve);
+	if (grows)
+		bpf_map__set_map_flags(map, BPF_F_NO_PREALLOC);
+}
+
 static void size_threads(struct tables *tables, struct bpf_object *object, u32 max_threads,
 			 u32 threads, struct tracer_config *config)
 {
-	bool grows = kernel_allocates_in_hooks();
 	u32 slots = power_of_two_from(max_threads ?: max_u64(MIN_SLOTS, 2 * threads));
-	u32 extra = max_threads ?: max_u64(grows ? MIN_GROWTH : MIN_RESERVE, 2 * threads);
 
 	config->thread_mask = slots - 1;
 	tables->threads.map = size_map(object, "threads", slots);
-	tables->extra_threads = size_map(object, "extra_threads", extra);
-	if (grows)
-		bpf_map__set_map_flags(tables->extra_threads, BPF_F_NO_PREALLOC);
+	tables->extra_threads = bpf_object__find_map_by_name(object, "extra_threads");
+	tables_size_hash(tables->extra_threads, max_threads ?: max_u64(MIN_GROWTH, 2 * threads),
+			 max_threads ?: max_u64(MIN_RESERVE, 2 * threads));
 }
 
 struct tables *tables_new(struct bpf_object *object, const struct table_sizes *sizes,

@@ -39,3 +39,6 @@ u64 tables_lost(const struct tables *tables, enum loss loss);
 
 /* With no @flags, the id is no target any more. */
 int tables_set_target_id(struct tables *tables, u32 id, u32 flags);
+
+/* Lets a hash map grow to @most entries, or if the kernel cannot, gives it @reserve at once. */
+void tables_size_hash(struct bpf_map *map, u32 most, u32 reserve);
