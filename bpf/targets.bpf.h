@@ -82,7 +82,7 @@ __noinline int cgroup_is_named(u64 id)
 {
 	KEEP_ROLLED
 	for (u32 i = 0; i < MAX_TARGET_CGROUPS && i < config.target.nr_cgroups; i++) {
-		if (config.target.cgroups[i] == id)
+		if (control.cgroups[i] == id)
 			return true;
 	}
 	return false;

@@ -202,7 +202,8 @@ int census(struct bpf_iter__task *ctx)
 	 */
 	if (!(p->flags & PF_EXITING)) {
 		if (t ? t->css_set != (u64)BPF_CORE_READ(p, cgroups)
-		      : !trace_has_started() || task_may_be_target(p, p->pid))
+		      : !trace_has_started() || control.targets_changed ||
+				    task_may_be_target(p, p->pid))
 			t = thread_review(p, NULL);
 		THREAD_CENSUS(t, p);
 	}

@@ -31,7 +31,7 @@ struct identity {
 /* The kinds of target. They intersect. */
 struct target_config {
 	u64 comms[MAX_TARGET_COMMS][2];
-	u64 cgroups[MAX_TARGET_CGROUPS];
+	u64 cgroups[MAX_TARGET_CGROUPS]; /* at the start */
 	u32 nr_comms;
 	u32 nr_cgroups;
 	u32 cgroup_hierarchy; /* of those cgroups; 0 is v2 */
@@ -94,7 +94,9 @@ struct tracer_control {
 	u64 head;
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;
-	u64 census_ns; /* when the last one began */
+	u64 census_ns;			 /* when the last one began */
+	u64 targets_changed;		 /* the next census decides afresh on every task */
+	u64 cgroups[MAX_TARGET_CGROUPS]; /* the targets: one that restarts gets a new id */
 } __attribute__((aligned(64)));
 
 enum tracer_command {

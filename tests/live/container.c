@@ -145,6 +145,68 @@ TEST(docker_names_outlast_their_state_files, EVERYWHERE)
 	assert_string_equal(string(report, "rows/0/cgroup"), web.path);
 }
 
+/* Joins the cgroup at once, as a runtime would, and goes on until the tracer has seen it. */
+static void run_until_seen(struct job *tracer, struct test_cgroup cgroup, const char *name)
+{
+	struct job *load = job_start("%s", inside(cgroup, text("load -n %s cycle 100000", name)));
+
+	job_await(tracer, text("\"name\":\"%s\"", name));
+	job_stop(load, SIGKILL);
+}
+
+TEST(a_restart_is_followed_by_name_and_by_path, EVERYWHERE)
+{
+	struct test_cgroup web, service = cpu_cgroup("service");
+	struct job *by_name, *by_path, *early;
+
+	cpu_cgroup("slice");
+	web = docker_container("aa11" ID_END, "web");
+	by_name = job_await(
+		job_start("env WAITSCOPE_HOST_ROOT=. waitscope latency --container aa -j -I 50"),
+		"tracing");
+	by_path = tracer_start("stat -c %s --per-comm -j -I 50", service.dir);
+	run_ok("rmdir %s", web.dir);
+	job_await(by_name, "web ended");
+	run_ok("%s", inside(docker_container("aa22" ID_END, "db"), "load -n stranger cycle 10"));
+	run_until_seen(by_name, docker_container("bb33" ID_END, "web"), "second");
+	assert_contains(job_stop(by_name, SIGINT)->out, "web restarted 1 time,");
+	assert_lacks(by_name->out, "stranger");
+
+	/* A task that gets there before the tracer has heard of the cgroup. */
+	kill(by_path->pid, SIGSTOP);
+	run_ok("rmdir %1$s && mkdir %1$s", service.dir);
+	early = job_await(job_start("%s", inside(service, "sh -c 'echo in; exec sleep 1000'")),
+			  "in");
+	kill(by_path->pid, SIGCONT);
+	job_await(by_path, "\"name\":\"sleep\"");
+	job_stop(early, SIGKILL);
+	run_ok("rmdir %1$s && mkdir %1$s", service.dir);
+	run_until_seen(by_path, service, "third");
+}
+
+static struct test_cgroup pod_container(const char *pod, const char *id)
+{
+	cpu_cgroup(text("kubepods/%s", pod));
+	run_ok("mkdir -p var/lib/docker/containers/%s", id);
+	write_file(text("var/lib/docker/containers/%s/config.v2.json", id),
+		   "{\"Name\":\"/k8s_app_db-0_shop_5c1a_0\"}");
+	return cpu_cgroup(text("kubepods/%s/%s", pod, id));
+}
+
+TEST(a_pod_that_is_made_anew_is_followed, HOST)
+{
+	struct test_cgroup top = cpu_cgroup("kubepods"), old = pod_container("pod1", "aa11" ID_END);
+	struct job *tracer = job_await(
+		job_start(
+			"env WAITSCOPE_HOST_ROOT=. waitscope latency --container shop/db-0 -j -I 50"),
+		"tracing");
+
+	pod_container("pod2", "bb22" ID_END);
+	run_ok("rmdir %s %s/pod1", old.dir, top.dir);
+	run_until_seen(tracer, cpu_cgroup("kubepods/pod2/cc33" ID_END), "sidecar");
+	job_await(tracer, "shop/db-0 restarted");
+}
+
 TEST(a_missing_container_is_an_error, HOST)
 {
 	struct test_cgroup elsewhere = cpu_cgroup("elsewhere"), slice = cpu_cgroup("slice");

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "trace/restarts.h"
 #include "trace/tables.h"
 
 /* The kernel's view of a task may lag ours for the length of a switch, but not for this long. */
@@ -107,20 +108,6 @@ static void add_thread(void *context, struct thread *thread)
 	add_open(tracer, thread, tracer_now(tracer));
 }
 
-/* A container that restarts gets a new cgroup, which the programs do not know. */
-static void note_if_target(const struct tracer *tracer, const struct cgroup *removed)
-{
-	const struct target_config *target = &tracer->config.target;
-
-	for (u32 i = 0; i < target->nr_cgroups; i++) {
-		if (target->cgroups[i] == removed->id &&
-		    target->cgroup_hierarchy == tracer->config.cgroup_hierarchy)
-			report_note(tracer->run->report,
-				    "%s ended during the trace; a restart of it is not traced.",
-				    removed->container ?: removed->path);
-	}
-}
-
 int collect_notice(void *context, void *data, size_t size)
 {
 	struct tracer *tracer = context;
@@ -147,8 +134,6 @@ int collect_notice(void *context, void *data, size_t size)
 			machine_learn_cgroup(&tracer->run->machine, body->id, body->path);
 
 		cgroup->removed_ns = notice->kind == NOTICE_CGROUP_REMOVED ? notice->time_ns : 0;
-		if (cgroup->removed_ns)
-			note_if_target(tracer, cgroup);
 	}
 	if (tracer->ops->notice)
 		tracer->ops->notice(tracer, notice, size);
@@ -184,6 +169,20 @@ static int take_census(struct tracer *tracer)
 	return result < 0 ? -1 : 0;
 }
 
+/* Tasks may be in a restarted target's cgroup already, and hooks under way may still reject them.
+ */
+static int follow_restarts(struct tracer *tracer)
+{
+	int result;
+
+	if (!restarts_follow(tracer->restarts))
+		return 0;
+	tracer->control->targets_changed = true;
+	result = send_to_all_cpus(tracer, TRACER_SYNC) ?: take_census(tracer);
+	tracer->control->targets_changed = false;
+	return result;
+}
+
 int collect_when_asked(void *context)
 {
 	struct tracer *tracer = context;
@@ -197,7 +196,7 @@ int collect_when_asked(void *context)
 		if (drain(tracer, TRACER_RETIRE))
 			return -1;
 	}
-	return 0;
+	return follow_restarts(tracer);
 }
 
 static void add_losses(struct tracer *tracer)
@@ -285,6 +284,9 @@ int collect_snapshot(struct source *source, struct run *run, bool last)
 	collect_notices(tracer);
 	tables_each_thread(tracer->tables, tracer->control->nr_extra_threads, add_thread, tracer);
 	add_losses(tracer);
+	if (follow_restarts(tracer))
+		return -1;
+	restarts_note(tracer->restarts);
 	/* A request that came meanwhile has been read, and must be made again. */
 	tracer->drain_wanted = false;
 	__atomic_store_n(&tracer->control->drain_asked, false, __ATOMIC_RELEASE);

@@ -6,6 +6,7 @@
 
 #include "trace/collect.h"
 #include "trace/features.h"
+#include "trace/restarts.h"
 #include "trace/tables.h"
 
 static struct bpf_program *program(const struct tracer *tracer, const char *name)
@@ -29,13 +30,23 @@ void tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleto
 	tracer->control = control;
 }
 
+/* Only the cpu controller's hierarchy is watched for cgroups that come and go. */
+static bool follows_restarts(const struct tracer *tracer)
+{
+	const struct tracer_config *config = &tracer->config;
+
+	return config->target.nr_cgroups &&
+	       config->target.cgroup_hierarchy == config->cgroup_hierarchy;
+}
+
 /* Each hook costs time to load and attach, so a run gets only those that it needs. */
 static void choose_programs(const struct tracer *tracer)
 {
 	bpf_program__set_autoload(program(tracer, "on_waking"), tracer->config.from_waking);
 	bpf_program__set_autoload(program(tracer, "on_cgroup_attach"),
 				  tracer->config.target.nr_cgroups || tracer->watches_moves);
-	bpf_program__set_autoload(program(tracer, "on_cgroup_mkdir"), tracer->watches_new_cgroups);
+	bpf_program__set_autoload(program(tracer, "on_cgroup_mkdir"),
+				  tracer->watches_new_cgroups || follows_restarts(tracer));
 }
 
 static int open_program(struct tracer *tracer, struct run *run)
@@ -54,7 +65,8 @@ static int open_program(struct tracer *tracer, struct run *run)
 	};
 	tracer->watches_moves |=
 		run->options->grouping == GROUP_CGROUP || run->options->grouping == GROUP_CONTAINER;
-	tracer->watches_new_cgroups |= grouping_shows_containers(run->options->grouping);
+	tracer->watches_new_cgroups |=
+		grouping_shows_containers(run->options->grouping) || run->options->containers.count;
 	if (tracer->ops->open(tracer))
 		return -1;
 	sizes = (struct table_sizes){ run->options->max_threads, tracer->nr_tallies,
@@ -65,6 +77,8 @@ static int open_program(struct tracer *tracer, struct run *run)
 	*tracer->control = (struct tracer_control){
 		.floor = 1, .tail = 1, .head = 1, .start_ns = NEVER, .end_ns = NEVER
 	};
+	memcpy(tracer->control->cgroups, tracer->config.target.cgroups,
+	       sizeof(tracer->control->cgroups));
 	choose_programs(tracer);
 	return 0;
 }
@@ -92,12 +106,19 @@ static char *load_and_attach(struct tracer *tracer)
 	return tracer->notices ? NULL : bpf_failure("attach", -errno);
 }
 
-static void watch_containers(struct run *run)
+static int name_containers(void *context)
 {
-	int fd = machine_watch_containers(&run->machine);
+	struct tracer *tracer = context;
+
+	return machine_name_containers(&tracer->run->machine) ?: collect_when_asked(tracer);
+}
+
+static void watch_containers(struct tracer *tracer)
+{
+	int fd = machine_watch_containers(&tracer->run->machine);
 
 	if (fd >= 0)
-		run_watch(run, fd, machine_name_containers, &run->machine);
+		run_watch(tracer->run, fd, name_containers, tracer);
 }
 
 static int start(struct source *source, struct run *run)
@@ -110,7 +131,9 @@ static int start(struct source *source, struct run *run)
 	if (problem || (problem = load_and_attach(tracer)))
 		return fail("%s", problem);
 	if (tracer->watches_new_cgroups)
-		watch_containers(run);
+		watch_containers(tracer);
+	if (follows_restarts(tracer))
+		tracer->restarts = restarts_new(run, tracer->control->cgroups);
 	if (tracer->ops->attach && tracer->ops->attach(tracer))
 		return -1;
 	kernel_types_release();
@@ -129,6 +152,7 @@ static void stop(struct source *source)
 		tracer->run->machine.catch_up = NULL;
 	if (tracer->ops->close)
 		tracer->ops->close(tracer);
+	restarts_free(tracer->restarts);
 	ring_buffer__free(tracer->notices);
 	bpf_link__destroy(tracer->census);
 	tables_free(tracer->tables);

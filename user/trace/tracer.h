@@ -62,6 +62,7 @@ struct tracer {
 	struct ring_buffer *notices;
 	struct bpf_program *command;
 	struct bpf_link *census;
+	struct restarts *restarts; /* or NULL */
 	u32 nr_cpus;
 	u64 lost[LOST_MAX]; /* as last reported */
 	u64 recursions;
