@@ -118,7 +118,7 @@ static const struct argp argp = {
 	"a target, or an explicit -a.\v"
 	"Examples:\n"
 	"  waitscope profile --graph-opts depth=5 -- sleep 0.1       the outermost five levels\n"
-	"  waitscope profile -s self --graph-opts nosleep-time -- ls where the CPU time went\n"
+	"  waitscope profile -s self --graph-opts nosleep-time -- ls  CPU time by function\n"
 	"  waitscope profile -G vfs_read -p 1234 -d 5                what one process's reads call\n"
 	"  waitscope profile -a -T 'tcp_*' --per-comm -d 1           some functions, by task",
 	(const struct argp_child[]){ REPORT_CHILDREN, { &short_sort_argp }, { 0 } },
