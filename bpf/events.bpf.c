@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Sends scheduler events to user space: all those of the targets, or only their long delays. */
-#include "states.h"
+#include "vmlinux.h"
+
 #include "lanes.h"
 
 struct traced_thread {
@@ -25,8 +26,10 @@ INLINE void born(struct thread *t, const struct task_struct *p);
 #define THREAD_BORN(t, p) born(t, p)
 #include "tracer.bpf.h"
 
+#include "context.bpf.h"
 #include "describe.bpf.h"
 #include "runqueue.bpf.h"
+#include "sleep_state.bpf.h"
 #include "stacks.bpf.h"
 
 const volatile struct events_config events_config = {};
@@ -111,30 +114,11 @@ INLINE bool is_wanted(const struct task_struct *p)
 	return !config.target.any || tid_is_target(p->pid) || task_was_traced(p);
 }
 
-COLD enum left_state rarer_state(const struct task_struct *p)
-{
-	u32 state = p->__state;
-
-	if (state & TASK_NOLOAD)
-		return LEFT_IDLE;
-	if (state & TASK_DEAD)
-		return LEFT_DEAD;
-	if (state & (TASK_STOPPED_BIT | TASK_TRACED_BIT | TASK_PARKED_BIT))
-		return state & TASK_PARKED_BIT	 ? LEFT_PARKED
-		       : state & TASK_TRACED_BIT ? LEFT_TRACED
-						 : LEFT_STOPPED;
-	if (state & TASK_INTERRUPTIBLE)
-		return LEFT_SLEEPING;
-	return BPF_CORE_READ_BITFIELD_PROBED((struct task_struct___states *)p, in_iowait)
-		       ? LEFT_IOWAIT
-		       : LEFT_BLOCKED;
-}
-
 INLINE enum left_state left_state(const struct task_struct *prev, bool preempt)
 {
 	if (task_stays_runnable(prev, preempt))
 		return preempt ? LEFT_PREEMPTED : LEFT_RUNNABLE;
-	return prev->__state & TASK_INTERRUPTIBLE ? LEFT_SLEEPING : rarer_state(prev);
+	return sleep_state(prev);
 }
 
 INLINE void send_switch(struct lane *lane, const struct task_struct *prev,
@@ -252,14 +236,17 @@ INLINE bool quick_switch(bool preempt, const struct task_struct *prev,
 
 INLINE bool quick_wakeup(enum event_kind kind, const struct task_struct *p)
 {
+	const struct task_struct *current = bpf_get_current_task_btf();
 	struct lane *lane = lane_if_roomy();
 	struct raw_event *event;
 
 	if (!lane)
 		return false;
-	event = lane_begin_one(lane, kind, p->pid, bpf_get_current_task_btf()->pid);
+	event = lane_begin_one(lane, kind, p->pid, current->pid);
 	if (!event)
 		return true;
+	if (kind == EVENT_WAKING && in_interrupt(&lane->context, current))
+		event->state = WOKEN_BY_INTERRUPT;
 	event->value = task_cpu(p);
 	event->prio = p->prio;
 	lane_close(lane);
@@ -290,7 +277,7 @@ INLINE void send_deed(struct lane *lane, enum event_kind kind, const struct task
 		return;
 	event->other = other;
 	event->prio = p->prio;
-	event->state = 0;
+	event->state = kind == EVENT_WAKING && in_interrupt(&lane->context, current);
 }
 
 COLD int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32 value)
@@ -328,6 +315,16 @@ int BPF_PROG(all_wakeup, struct task_struct *p)
 	return send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
 }
 
+SEC("tp_btf/softirq_raise")
+int all_softirq(void *ctx)
+{
+	struct lane *lane = lane_of(LANE_SCHEDULER);
+
+	if (lane)
+		softirq_raised(&lane->context, bpf_get_current_task_btf());
+	return 0;
+}
+
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(all_migrate, struct task_struct *p, int cpu)
 {
@@ -348,7 +345,7 @@ INLINE void born(struct thread *t, const struct task_struct *p)
 	if (!lane)
 		return;
 	tell(lane, p, p->comm, false);
-	send_deed(lane, EVENT_FORK, p, 0);
+	send_deed(lane, EVENT_FORK, p, task_cpu(p));
 	send_deed(lane, EVENT_WAKEUP_NEW, p, task_cpu(p));
 	lane_close(lane);
 }

@@ -55,7 +55,7 @@ INLINE bool left_runnable(enum left_state state)
  *   SWITCH         leaves         takes over            stack, or 0
  *   WAKING etc.    is woken       was on this CPU       the CPU that it is to run on
  *   MIGRATE        is moved       was on this CPU       the CPU from, << 16, and the CPU to
- *   FORK           the child      the parent
+ *   FORK           the child      the parent            the CPU that it is to run on
  *   EXEC           calls it       its key until now
  *   EXIT, RENAME   the task
  *   LOST                                                how many events, on this CPU
@@ -69,7 +69,7 @@ struct raw_event {
 	__s16 other_prio; /* in a switch */
 	u16 cpu;
 	u8 kind;
-	u8 state;  /* a switch's enum left_state; in a wakeup, WOKEN_BY_INTERRUPT or 0 */
+	u8 state;  /* a switch's enum left_state; in a waking, WOKEN_BY_INTERRUPT or 0 */
 	u32 extra; /* slots of this size that follow a note */
 };
 

@@ -20,6 +20,17 @@ enum {
 /* No hook writes more than this at a time. */
 #define LANE_BURST 256
 
+/* How to tell that a CPU is in an interrupt: see context.bpf.h. */
+struct context_config {
+	s64 from_run_queue; /* to x86's preempt count; 0 if that is not known */
+	u32 hard_bits;	    /* in the count, of hard interrupts and NMIs */
+};
+
+struct cpu_context {
+	u64 count_address;
+	u32 raiser; /* the task that last raised a softirq; 0 for an interrupt */
+};
+
 struct lane {
 	u64 head;      /* slots written */
 	u64 published; /* twice the head, plus one while a hook that has read the clock is at work
@@ -31,6 +42,7 @@ struct lane {
 	u32 first;     /* slot */
 	u32 mask;
 	u32 cpu;
+	struct cpu_context context;
 	u64 tail __attribute__((aligned(64))); /* slots read; only user space writes it */
 };
 

@@ -8,35 +8,41 @@ struct {
 	__uint(value_size, sizeof(struct cpu_history));
 } histories SEC(".maps");
 
-/* Sends the slices that reach into the stay, newest first, and returns how many. */
-COLD u32 send_slices(struct lane *lane, const struct stay *stay)
+/* Returns whether older ones are needed. Global, so that the verifier reads it once. */
+__noinline int send_slice(u32 cpu, u32 level, u32 age, u64 from_ns)
 {
-	u32 cpu = stay->cpu, sent = 0;
 	const struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
-	u64 count = history ? history->count : 0;
+	struct lane *lane = lane_of(LANE_SCHEDULER);
+	struct raw_event slice, *slot;
 
-	while (history && sent < NR_SLICES && sent < count) {
-		u64 at = (count - ++sent) % NR_SLICES;
-		struct raw_event *slot = lane_slot(lane);
-
-		if (!slot)
-			break;
-		slot->time_ns = history->slices[at].start_ns;
-		slot->task = history->slices[at].task;
-		if (slot->time_ns <= stay->from_ns)
-			break;
-	}
-	return sent;
+	if (!history || !lane || !history_slice(history, level, age, &slice))
+		return false;
+	slot = lane_slot(lane);
+	if (!slot)
+		return false;
+	slot->time_ns = slice.time_ns;
+	slot->task = slice.task;
+	return slice.time_ns > from_ns;
 }
 
+/* The slices that reach into the stay follow, newest first. The note's value is their level. */
 INLINE void send_slow_note(struct lane *lane, const struct slow_note *slow)
 {
-	struct raw_event *note = lane_event(lane, NOTE_SLOW, 0, 0);
+	u32 cpu = slow->stay.cpu;
+	const struct cpu_history *history = bpf_map_lookup_elem(&histories, &cpu);
+	struct raw_event *note = history ? lane_event(lane, NOTE_SLOW, 0, 0) : NULL;
+	u64 first = lane->head;
 
 	if (!note)
 		return;
 	lane_copy(lane, slow, SLOTS_FOR(sizeof(*slow)));
-	note->extra = SLOTS_FOR(sizeof(*slow)) + send_slices(lane, &slow->stay);
+	note->value = history_level(history, slow->stay.from_ns);
+	KEEP_ROLLED
+	for (u32 age = 0; age <= NR_SLICES; age++) {
+		if (!send_slice(cpu, note->value, age, slow->stay.from_ns))
+			break;
+	}
+	note->extra = lane->head - first;
 }
 
 /* Returns whether the delay that ends now is one to send. */
@@ -85,8 +91,8 @@ int BPF_PROG(slow_switch, bool preempt, struct task_struct *prev, struct task_st
 	if (!history)
 		return 0;
 	is_slow = account_switch(prev, next, left_runnable(state), now, &slow);
-	if (!history->count)
-		history_add(history, 0, prev->pid);
+	if (!history->levels[0].count)
+		slices_add(&history->levels[0], 0, prev->pid);
 	if (is_slow || is_news(next))
 		lane = lane_open(LANE_SCHEDULER);
 	if (lane) {
@@ -101,7 +107,7 @@ int BPF_PROG(slow_switch, bool preempt, struct task_struct *prev, struct task_st
 		}
 		lane_close(lane);
 	}
-	history_add(history, now, next->pid);
+	history_add(history, now, prev->pid, next->pid);
 	if (rarely(state == LEFT_DEAD))
 		died(prev, lane && is_slow);
 	return 0;

@@ -27,7 +27,7 @@ recorded too, because a delay can begin there.
 
 The file has mode 0600. An existing one becomes _FILE_.old, once tracing and
 the command have started. A file cut short by a kill or a full disk reads up to
-its last whole block, with a message; a block is written at least twice a
+its last whole block, with a message; a block is written at least once a
 second. Any other damage is an error that gives its place in the file; with *-f*,
 readers use the part before it.
 
@@ -111,14 +111,17 @@ otherwise do, and *-g* a stack walk at each switch.
 
 # LIMITS
 
-A wakeup from an interrupt names the task that was interrupted as its waker.
+A softirq counts as the work of the task that raised it, as for a packet over
+loopback, and else as an interrupt. On x86, telling interrupts from tasks takes
+CONFIG_FAIR_GROUP_SCHED, which distributions set.
 
 The trigger looks at a delay when it ends, so a task that never gets the CPU
 again does not trip it.
 
 Cgroups are those of the hierarchy that has the cpu controller, and *-c* with
-*-i* names one of those. The file has no quota figures, so *latency -i* does not
-print the notes on throttling that a live run does.
+*-i* names one of those. Quotas are read about once a second, and more
+seldom where there are hundreds of cgroups, so *latency -i* with a shorter *-I*
+has its notes on throttling in only some intervals.
 
 Readers hold at most 1,048,576 threads at once, 256 MB of stacks and 64 MB of
 cgroup names, and refuse a file that needs more.

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* `record`, and `latency -i` on what it wrote. */
+#include <arpa/inet.h>
 #include <glob.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "events/stream.h"
 #include "latency.h"
 
 #define read_back(...) report_of(run("waitscope latency -j " __VA_ARGS__))
@@ -114,6 +117,119 @@ TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, HOST | GUEST_6_12)
 	assert_equal(number(report, "lost/overflow"), 0);
 }
 
+/* How the tasks named @comm were woken. */
+struct wakers {
+	const char *comm;
+	int by_interrupt;
+	int by_task;
+};
+
+static int count_waker(struct stream *stream, const struct stream_event *event)
+{
+	struct wakers *wakers = stream->context;
+
+	if (event->kind == EVENT_WAKEUP && !strcmp(event->task->who.comm, wakers->comm))
+		++*(event->by_interrupt ? &wakers->by_interrupt : &wakers->by_task);
+	return 0;
+}
+
+static struct wakers wakers_of(const char *comm, const char *path)
+{
+	static const struct stream_ops ops = { .event = count_waker };
+	static const struct column none[1];
+	static const struct schema schema = { .tool = "test", .columns = none };
+	struct options options = { .input_path = path, .output_path = "/dev/null" };
+	struct wakers wakers = { comm };
+	struct stream stream;
+
+	stream_init(&stream, &ops, &wakers, &options);
+	assert_equal(run_tool(&(struct tool){ &schema, &stream.source }, &options), 0);
+	return wakers;
+}
+
+static void *receive_packets(void *fd)
+{
+	char more = 1;
+
+	pthread_setname_np(pthread_self(), "receiver");
+	while (more && read(*(int *)fd, &more, 1) == 1)
+		;
+	return NULL;
+}
+
+static void send_local_packets(int count)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	pthread_t receiver;
+
+	assert_equal(bind(fd, (void *)&address, sizeof(address)), 0);
+	assert_equal(getsockname(fd, (void *)&address, &(socklen_t){ sizeof(address) }), 0);
+	assert_equal(pthread_create(&receiver, NULL, receive_packets, &fd), 0);
+	while (count--) {
+		sleep_ms(3);
+		assert_equal(sendto(fd, count ? "m" : "", 1, 0, (void *)&address, sizeof(address)),
+			     1);
+	}
+	pthread_join(receiver, NULL);
+	close(fd);
+}
+
+/* The hog sees to it that the timer's interrupts break into a task. */
+TEST(a_timer_wakes_as_an_interrupt_and_a_local_packet_as_its_sender, EVERYWHERE)
+{
+	struct job *hog = job_start("nice load spin 600000 0");
+	struct job *all = tracer_start("record -o all");
+	struct job *some = tracer_start("record -o some --comm sleeper,receiver");
+
+	run_ok("taskset -c 0 load -n sleeper cycle 30 10 2000");
+	job_stop(hog, SIGKILL);
+	if (place != HOST)
+		run_ok("ip link set lo up");
+	send_local_packets(40);
+	expect_status(job_stop(all, SIGINT), 0);
+	expect_status(job_stop(some, SIGINT), 0);
+	for (int i = 0; i < 2; i++) {
+		struct wakers sleeper = wakers_of("sleeper", i ? "some" : "all");
+		struct wakers receiver = wakers_of("receiver", i ? "some" : "all");
+
+		assert_at_least(sleeper.by_interrupt, 20);
+		assert_between(sleeper.by_task, 0, sleeper.by_interrupt / 4.0);
+		assert_at_least(receiver.by_task, 10);
+		assert_between(receiver.by_interrupt, 0, receiver.by_task / 4.0);
+	}
+}
+
+/* The cgroup is gone before the end, as a container's is. */
+TEST(a_recording_has_the_notes_on_quotas, HOST | GUEST_6_12)
+{
+	struct test_cgroup tight = cpu_cgroup("tight");
+	struct job *recorder = tracer_start("record");
+	const char *note;
+
+	cgroup_set_quota(tight, 2000, 50000);
+	run_ok("%s", inside(tight, "load -n throttled cycle 1 20000"));
+	run_ok("load -n free cycle 5");
+	note = text("A CPU quota (2.00ms per 50.0ms) throttled %s in ", tight.path);
+	assert_equal(rmdir(tight.dir), 0);
+	expect_status(job_stop(recorder, SIGINT), 0);
+	assert_contains(run_ok("waitscope latency -i waitscope.data --comm throttled")->out, note);
+	assert_lacks(run_ok("waitscope latency -i waitscope.data --comm free")->out, "quota");
+}
+
+/* After the hog, two threads switch hundreds of times while the victim still waits. */
+TEST(a_holder_is_named_behind_any_number_of_switches, GUEST_6_12)
+{
+	struct job *victim = job_start("load -n victim spin 600000 1");
+	struct job *live = tracer_start("timehist -j --slower 250ms -p %d", victim->pid);
+
+	write_file("loads", "load -n hog spin 500 1; load -n chatty pipe 150 1 1");
+	run_ok("taskset -c 1 chrt -f 1 sh loads");
+	job_await(live, "holder");
+	assert_string_equal(string(reports_in(job_stop(live, SIGINT)->out), "0/holder/name"),
+			    "hog");
+}
+
 TEST(an_old_file_is_kept_and_the_new_one_is_private, HOST)
 {
 	struct stat file;
@@ -164,7 +280,7 @@ TEST(losses_are_counted_and_a_kill_leaves_a_readable_file, HOST)
 			75000);
 
 	recorder = tracer_start("record -o killed.data -- load cycle 100000 10 100");
-	await_file("killed.data", 5000);
+	await_file("killed.data", 3000);
 	job_stop(recorder, SIGKILL);
 	job = run_ok("waitscope latency -j -i killed.data");
 	assert_contains(job->err, "was cut short");

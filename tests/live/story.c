@@ -79,7 +79,7 @@ void story_stack(u32 id, const struct stream_frame *frames, size_t nr_frames)
 void story_end(u32 ms)
 {
 	assert_equal(encoder_flush(encoder), 0);
-	append(NULL, encode_ending(START_NS + ms * NSEC_PER_MSEC, 0, 0));
+	append(NULL, encode_ending(START_NS + ms * NSEC_PER_MSEC));
 	encoder_free(encoder);
 	assert_equal(fclose(file), 0);
 }

@@ -6,7 +6,7 @@
 
 #include "events/encoder.h"
 #include "events/format.h"
-#include "events/producer.h"
+#include "events/state.h"
 #include "test.h"
 #include "util/file.h"
 
@@ -41,7 +41,7 @@ static struct writer writer_open(void)
 static void writer_close(struct writer *writer, u64 end_ns)
 {
 	encoder_flush(writer->encoder);
-	append(writer->file, encode_ending(end_ns, 0, 0));
+	append(writer->file, encode_ending(end_ns));
 	fclose(writer->file);
 	encoder_free(writer->encoder);
 	machine_close(&writer->machine);
@@ -358,6 +358,35 @@ TEST(the_holder_is_who_ran_longest_where_the_wait_was, UNIT)
 	assert_equal(reading.lost, 0);
 }
 
+TEST(the_holder_is_found_behind_thousands_of_switches, UNIT)
+{
+	struct writer writer = three_tasks();
+	struct reading reading;
+
+	put_deed(&writer, 10, EVENT_WAKEUP, VICTIM, 0);
+	for (u32 ms = 3010; ms < 5010; ms += 2) {
+		put_switch(&writer, ms, 0, ms == 3010 ? HOG : 99, KWORKER, LEFT_PREEMPTED);
+		put_switch(&writer, ms + 1, 0, KWORKER, 99, LEFT_PREEMPTED);
+	}
+	put_switch(&writer, 5010, 0, 99, VICTIM, LEFT_SLEEPING);
+	writer_close(&writer, START_NS + 6000 * MS);
+
+	reading = READ(.slower_ns = 4000 * MS);
+	assert_equal(reading.count, 1);
+	assert_equal(reading.events[0].holder, HOG);
+	assert_near(reading.events[0].held_ns, 3000 * MS, 0.05);
+}
+
+TEST(losses_without_a_time_add_up, UNIT)
+{
+	struct writer writer = three_tasks();
+
+	for (u32 cause = 0; cause < NR_UNTIMED_LOSSES; cause++)
+		encode_loss(writer.encoder, cause, 1 << cause);
+	writer_close(&writer, START_NS + MS);
+	assert_equal(READ(0).lost, (1 << NR_UNTIMED_LOSSES) - 1);
+}
+
 TEST(no_span_crosses_a_gap, UNIT)
 {
 	struct writer writer = three_tasks();
@@ -414,11 +443,11 @@ TEST(the_first_format_still_reads, UNIT)
 	assert_string_equal(reading.messages, "");
 	for (int kind = 0; kind < EVENT_LOST; kind++)
 		assert_at_least(kinds[kind], 1);
-	assert_equal(reading.count, 582);
-	assert_equal(kinds[EVENT_SWITCH], 340);
-	assert_equal(delay_ns, 294048065);
-	assert_equal(named_stacks, 28);
-	assert_equal(reading.duration_ns, 1286899067);
+	assert_equal(reading.count, 606);
+	assert_equal(kinds[EVENT_SWITCH], 422);
+	assert_equal(delay_ns, 1977734331);
+	assert_equal(named_stacks, 34);
+	assert_equal(reading.duration_ns, 2473162344);
 	/* At the exec of a second thread, which changes tids. */
 	assert_equal(reading.lost, 1);
 }

@@ -21,9 +21,14 @@ int encode_event(struct encoder *encoder, const struct raw_event *event);
 int encode_cgroup(struct encoder *encoder, const struct cgroup *cgroup);
 int encode_stack(struct encoder *encoder, u32 id, const struct stream_stack *stack);
 
+/* @cause is an index of untimed_losses. */
+int encode_loss(struct encoder *encoder, u32 cause, u64 count);
+/* The counts of the cgroup at @path, since the last that were given. */
+int encode_quota(struct encoder *encoder, const char *path, const struct quota *quota);
+
 /*
- * The quick way for a run of events. It stops before the first that names a stack, or is rarer
- * than a fork, and returns how many it took; or -1.
+ * The quick way for a run of one CPU's events. It stops before the first that is more than a
+ * routine switch or wakeup, and returns how many it took; or -1.
  */
 ssize_t encode_plain_events(struct encoder *encoder, const struct raw_event *events, size_t count);
 
@@ -35,5 +40,5 @@ int encoder_flush(struct encoder *encoder);
 /* The magic, the version and the first block. */
 struct bytes encode_opening(const struct stream_info *info, const struct machine *machine);
 
-/* The last block. @nr_stacks_lost and @nr_skipped are losses that have no place in time. */
-struct bytes encode_ending(u64 end_ns, u64 nr_stacks_lost, u64 nr_skipped);
+/* The last block. */
+struct bytes encode_ending(u64 end_ns);

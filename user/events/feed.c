@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Runs each event through the accounting core, and hands it to the consumer. */
 #include "events/state.h"
+#include "trace/tracer.h"
 
 /* The kernel's count of a task's switches may lead its event, but not by this long. */
 #define COUNT_LEAD_NS NSEC_PER_MSEC
@@ -10,6 +11,8 @@ const struct loss_kind lost_overflow = { "overflow",
 const struct loss_kind lost_stack = { "stack", "stacks that could not be taken" };
 const struct loss_kind lost_slow_output = { "slow_output",
 					    "events dropped because the output could not keep up" };
+const struct loss_kind *const untimed_losses[NR_UNTIMED_LOSSES] = { &lost_stack, &lost_recursion,
+								    &core_losses[LOST_NOTICE] };
 
 const char *event_kind_name(enum event_kind kind)
 {
@@ -103,7 +106,7 @@ static __attribute__((noinline)) void set_adrift(struct stream *stream, u32 key,
 }
 
 INLINE void account_switch(struct stream *stream, const struct raw_event *raw,
-			   struct stream_event *event)
+			   struct stream_event *event, bool for_holders)
 {
 	struct tracked *prev = tracked_of(event->prev), *next = tracked_of(event->next);
 	struct stream_cpu *cpu = &stream->state->cpus[raw->cpu];
@@ -125,14 +128,23 @@ INLINE void account_switch(struct stream *stream, const struct raw_event *raw,
 		event->in = (struct spans){ 0 };
 		return;
 	}
-	if (rarely(stream->slower_ns))
+	if (for_holders)
 		stay_ends(&next->stays, &next->task.state, raw->cpu, now);
 	event->in = task_switch_in(&next->task.state, now, next->switches);
 	if (rarely(event->in.lost))
 		count_loss(stream, event->next, raw->cpu, event->in.loss, event->in.lost);
 }
 
-static int feed_switch(struct stream *stream, const struct raw_event *raw,
+static __attribute__((noinline)) void
+account_slow_switch(struct stream *stream, const struct raw_event *raw, struct stream_event *event)
+{
+	account_switch(stream, raw, event, true);
+	holder_follow_switch(stream, raw);
+	if (is_slow(stream, event))
+		event->holder = holder_of(stream, &tracked_of(event->next)->stays.longest);
+}
+
+INLINE int feed_switch(struct stream *stream, const struct raw_event *raw,
 		       struct stream_event *event)
 {
 	int result;
@@ -143,13 +155,10 @@ static int feed_switch(struct stream *stream, const struct raw_event *raw,
 	event->next->prio = raw->other_prio;
 	event->stack = rarely(raw->value) ? stack_find(stream, raw->value) : NULL;
 	if (usually(!stream->slower_ns)) {
-		account_switch(stream, raw, event);
+		account_switch(stream, raw, event, false);
 	} else if (!stream->state->live) {
 		/* Live, the kernel has done this, and a note has filled in the event. */
-		account_switch(stream, raw, event);
-		holder_follow_switch(stream, raw);
-		if (is_slow(stream, event))
-			event->holder = holder_of(stream, &tracked_of(event->next)->stays.longest);
+		account_slow_switch(stream, raw, event);
 	}
 	event->prev->cpu = event->next->cpu = raw->cpu;
 	result = deliver(stream, event);
@@ -159,33 +168,41 @@ static int feed_switch(struct stream *stream, const struct raw_event *raw,
 	return result;
 }
 
-INLINE void feed_wakeup(struct stream *stream, const struct raw_event *raw,
-			struct stream_event *event)
+/* sched_wakeup may run on another CPU, so it takes its waker from the sched_waking before it. */
+INLINE void name_waker(struct stream *stream, const struct raw_event *raw,
+		       struct stream_event *event)
 {
 	struct tracked *tracked = tracked_of(event->task);
-	struct task_state *state = &event->task->state;
-	bool accounted = follow(stream, tracked, PHASE_ASLEEP);
 
-	event->task->prio = raw->prio;
 	event->to_cpu = raw->value % MAX_CPUS;
 	event->waker = event->other;
 	event->by_interrupt = raw->state == WOKEN_BY_INTERRUPT;
-	event->readied = false;
 	if (raw->kind == EVENT_WAKING) {
 		tracked->waker = raw->other;
 		tracked->by_interrupt = event->by_interrupt;
-		tracked->has_waker = true;
-		task_waking(state, raw->time_ns);
-		if (stream->info.has_wakeup)
-			return;
 	} else if (tracked->has_waker) {
 		if (tracked->waker != raw->other)
 			event->waker = stream_find(stream, tracked->waker) ?: event->other;
 		event->by_interrupt = tracked->by_interrupt;
-		tracked->has_waker = false;
+	}
+	tracked->has_waker = raw->kind == EVENT_WAKING;
+}
+
+/* Returns whether it started a delay. */
+INLINE bool account_wakeup(struct stream *stream, const struct raw_event *raw,
+			   struct tracked *tracked)
+{
+	struct task_state *state = &tracked->task.state;
+	bool accounted = follow(stream, tracked, PHASE_ASLEEP);
+
+	tracked->task.prio = raw->prio;
+	if (raw->kind == EVENT_WAKING) {
+		task_waking(state, raw->time_ns);
+		if (stream->info.has_wakeup)
+			return false;
 	}
 	if (!accounted || (raw->kind != EVENT_WAKEUP_NEW && !task_can_wake(state)))
-		return;
+		return false;
 	if (raw->kind == EVENT_WAKEUP_NEW) {
 		task_born(state, raw->time_ns);
 		tracked->switches = 0;
@@ -194,8 +211,8 @@ INLINE void feed_wakeup(struct stream *stream, const struct raw_event *raw,
 	} else {
 		task_wakeup(state, raw->time_ns);
 	}
-	event->task->cpu = event->to_cpu;
-	event->readied = true;
+	tracked->task.cpu = raw->value % MAX_CPUS;
+	return true;
 }
 
 static void feed_migration(struct stream *stream, const struct raw_event *raw,
@@ -250,7 +267,7 @@ static int feed_loss(struct stream *stream, const struct raw_event *raw)
 	struct stream_state *state = stream->state;
 
 	if (state->cpus[raw->cpu].history)
-		state->cpus[raw->cpu].history->count = 0;
+		memset(state->cpus[raw->cpu].history, 0, sizeof(struct cpu_history));
 	/* Without the kernel's counts, there is no telling whose events are missing. */
 	if (stream->info.foreign)
 		state->epoch++;
@@ -274,8 +291,8 @@ static void feed_note(struct stream *stream, const struct raw_event *raw)
 		stream->state->event.throttled_ns = raw->value * NSEC_PER_USEC;
 }
 
-static int feed_rarer(struct stream *stream, const struct raw_event *raw,
-		      struct stream_event *event)
+static __attribute__((noinline)) int feed_rarer(struct stream *stream, const struct raw_event *raw,
+						struct stream_event *event)
 {
 	bool has_other = raw->kind != EVENT_EXIT && raw->kind != EVENT_RENAME;
 	struct tracked *task, *other;
@@ -338,32 +355,67 @@ int stream_advance(struct stream *stream, u64 time_ns)
 	return 0;
 }
 
-int stream_feed(struct stream *stream, const struct raw_event *raw)
+/* Returns the event to be filled in, or NULL after an error message. */
+INLINE struct stream_event *begin_event(struct stream *stream, const struct raw_event *raw)
 {
 	struct stream_event *event = &stream->state->event;
-	struct tracked *task, *other;
 
 	if (stream_advance(stream, raw->time_ns))
-		return -1;
+		return NULL;
 	if (rarely(raw->cpu >= stream->state->nr_cpus) && add_cpus(stream, raw->cpu))
-		return -1;
+		return NULL;
 	event->kind = raw->kind;
 	event->time_ns = raw->time_ns;
 	event->cpu = raw->cpu;
-	if (raw->kind > EVENT_WAKEUP_NEW)
-		return feed_rarer(stream, raw, event);
+	return event;
+}
 
-	task = task_of(stream, raw->task);
-	other = task ? task_of(stream, raw->other) : NULL;
+INLINE bool find_both(struct stream *stream, const struct raw_event *raw,
+		      struct stream_event *event)
+{
+	struct tracked *task = task_of(stream, raw->task);
+	struct tracked *other = task ? task_of(stream, raw->other) : NULL;
+
 	if (!other)
-		return -1;
+		return false;
 	event->task = &task->task;
 	event->other = &other->task;
-	if (raw->kind != EVENT_SWITCH) {
-		feed_wakeup(stream, raw, event);
-		return deliver(stream, event);
+	return true;
+}
+
+int stream_feed_switch(struct stream *stream, const struct raw_event *raw)
+{
+	struct stream_event *event = begin_event(stream, raw);
+
+	return event && find_both(stream, raw, event) ? feed_switch(stream, raw, event) : -1;
+}
+
+int stream_feed_wakeup(struct stream *stream, const struct raw_event *raw)
+{
+	struct stream_event *event = begin_event(stream, raw);
+	struct tracked *tracked;
+
+	if (event && stream->ops->ignores_wakeups) {
+		tracked = task_of(stream, raw->task);
+		if (tracked)
+			account_wakeup(stream, raw, tracked);
+		return tracked ? 0 : -1;
 	}
-	if (rarely(raw->state >= NR_LEFT_STATES))
-		return fail("%s is damaged: it has a switch to no known state", stream->info.path);
-	return feed_switch(stream, raw, event);
+	if (!event || !find_both(stream, raw, event))
+		return -1;
+	name_waker(stream, raw, event);
+	event->readied = account_wakeup(stream, raw, tracked_of(event->task));
+	return deliver(stream, event);
+}
+
+int stream_feed(struct stream *stream, const struct raw_event *raw)
+{
+	struct stream_event *event;
+
+	if (raw->kind == EVENT_SWITCH)
+		return stream_feed_switch(stream, raw);
+	if (usually(raw->kind <= EVENT_WAKEUP_NEW))
+		return stream_feed_wakeup(stream, raw);
+	event = begin_event(stream, raw);
+	return event ? feed_rarer(stream, raw, event) : -1;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The recording format, as its writer and its reader share it. docs/recording-format.md has more.
- */
+/* What the writer and the reader of recordings share. docs/recording-format.md has more. */
 #pragma once
 
 #include "events.h"
@@ -29,12 +28,15 @@ struct block_header {
 
 /* A block keeps like values together, which is what makes them compress. */
 enum column_id {
-	COLUMN_TIME_LOW, /* noise, so never compressed; a byte for each record */
-	COLUMN_TIME_SWITCH,
-	COLUMN_TIME_WAKING,
-	COLUMN_TIME_WAKEUP,
-	COLUMN_TIME_OTHER,
-	COLUMN_EVENTS,
+	COLUMN_HEADS, /* a byte for each record */
+	COLUMN_STEP_BITS,
+	COLUMN_STEP_SWITCH,
+	COLUMN_STEP_WAKING,
+	COLUMN_STEP_WAKEUP,
+	COLUMN_STEP_OTHER,
+	COLUMN_CPUS,
+	COLUMN_SLOT_LOW,
+	COLUMN_SLOT_HIGH,
 	COLUMN_NUMBERS,
 	COLUMN_TEXT,
 	NR_COLUMNS,
@@ -53,40 +55,136 @@ INLINE u64 column_limit(u64 nr_records, u64 stored_size)
 	return min_u64(MAX_COLUMN_SIZE, 32 * nr_records + 64 * stored_size);
 }
 
-/* A record's first byte is a code, and flags for the fields that are not as predicted. */
-enum code {
-	/* Below this, a switch, by its enum left_state. From here on, enum event_kind. */
-	CODE_KINDS = 11,
+/* A record's head is a code, a flag, and how to find the task that the record is about. */
+enum head {
+	/* Below this, a switch, by its enum left_state. */
+	CODE_INTERRUPT = 10, /* a sched_waking from one */
+	CODE_KINDS = 11,     /* from here on, enum event_kind */
+	CODE_LOSS = 28,	     /* from here on, records without a time or a task */
+	CODE_QUOTA = 29,
 	CODE_CGROUP = 30,
 	CODE_STACK = 31,
 	CODE_MASK = 31,
+
 	HAS_CPU = 32,
-	HAS_CURRENT = 64,
-	HAS_EXTRAS = 128,
+
+	BY_SUBJECT = 0,
+	BY_HABIT = 64,
+	BY_SLOT = 128,
+	IN_FULL = 192, /* with the other fields that are otherwise guessed */
 };
 
-_Static_assert(NR_LEFT_STATES <= CODE_KINDS && CODE_KINDS + NOTE_SLOW <= CODE_CGROUP, "codes");
+_Static_assert(NR_LEFT_STATES <= CODE_INTERRUPT && CODE_KINDS + NOTE_SLOW <= CODE_LOSS, "codes");
 
-#define NR_PREDICTED_TASKS 1024
-#define NR_PREDICTED_CPUS 1024
+#define NR_TASK_SLOTS 4096
+#define NR_CPU_SLOTS 1024
 #define USUAL_PRIO 120
 
-/* What both ends expect of the next record. It starts each block as zeroes. */
-struct prediction {
-	u64 time_ns;
-	u32 cpu;
-	u32 running[NR_PREDICTED_CPUS];
-	u32 anchor[NR_PREDICTED_CPUS];	    /* the last task there that was not the idle one */
-	__s16 niceness[NR_PREDICTED_TASKS]; /* the priority, less the usual one */
-	struct {
-		u32 key;
-		u64 born_ns;
-	} births[NR_PREDICTED_TASKS];
+struct task_guess {
+	u32 key;
+	__s16 prio; /* xor the usual one */
+	u16 cpu;
+	u32 successor; /* who last followed it on a CPU without having been the subject there */
+	u32 woke;
+	u32 stack;
+	u32 born_key;
+	u64 born_ns;
 };
 
-INLINE enum column_id time_column(u32 kind)
+struct cpu_guess {
+	u32 running;
+	u32 subject; /* the last task that was woken by or for this CPU, or described on it */
+};
+
+/* What both ends expect of the next record. It starts each block as zeroes, but for the time. */
+struct guesses {
+	u64 time_ns;
+	u32 cpu;
+	u32 key;	    /* the last that was given in full */
+	u8 slot_highs[256]; /* by the low byte of a slot, the high one that it last came with */
+	struct cpu_guess cpus[NR_CPU_SLOTS];
+	struct task_guess tasks[NR_TASK_SLOTS];
+};
+
+INLINE struct task_guess *guess_task(struct guesses *guesses, u32 key)
 {
-	return COLUMN_TIME_SWITCH + min_u64(kind, COLUMN_TIME_OTHER - COLUMN_TIME_SWITCH);
+	return &guesses->tasks[key % NR_TASK_SLOTS];
+}
+
+INLINE struct cpu_guess *guess_cpu(struct guesses *guesses, u32 cpu)
+{
+	return &guesses->cpus[cpu % NR_CPU_SLOTS];
+}
+
+/* The task that BY_HABIT stands for. */
+INLINE u32 guess_habit(struct guesses *guesses, const struct cpu_guess *here, u32 kind)
+{
+	const struct task_guess *current = guess_task(guesses, here->running);
+
+	return kind == EVENT_SWITCH ? current->successor
+	       : kind <= EVENT_FORK ? current->woke
+				    : here->running;
+}
+
+/* Takes in what a record that is IN_FULL says about task @key. */
+INLINE void guess_anew(struct guesses *guesses, const struct raw_event *event, u32 key)
+{
+	struct task_guess *task = guess_task(guesses, event->task);
+
+	guesses->key = guess_task(guesses, key)->key = key;
+	if (event->kind > EVENT_FORK)
+		return;
+	task->prio = event->prio ^ USUAL_PRIO;
+	if (event->kind == EVENT_SWITCH) {
+		task->stack = event->value;
+		guess_task(guesses, key)->prio = event->other_prio ^ USUAL_PRIO;
+	} else {
+		guess_cpu(guesses, event->cpu)->running = event->other;
+	}
+}
+
+INLINE void guess_after_switch(struct guesses *guesses, struct cpu_guess *here,
+			       const struct raw_event *event)
+{
+	if (event->other != here->subject)
+		guess_task(guesses, event->task)->successor = event->other;
+	here->running = event->other;
+	guess_task(guesses, event->other)->cpu = event->cpu;
+}
+
+/* A deed is what the current task does to another: a wakeup, a migration or a fork. */
+INLINE void guess_after_deed(struct guesses *guesses, struct cpu_guess *here, u32 key, u16 to_cpu)
+{
+	guess_task(guesses, here->running)->woke = key;
+	guess_task(guesses, key)->cpu = to_cpu;
+	here->subject = guess_cpu(guesses, to_cpu)->subject = key;
+}
+
+/* What a description's birth time is counted back from. */
+INLINE u64 guess_birth(struct guesses *guesses, u32 key)
+{
+	const struct task_guess *task = guess_task(guesses, key);
+
+	return task->born_key == key ? task->born_ns : guesses->time_ns;
+}
+
+INLINE void guess_after_description(struct guesses *guesses, const struct described *described)
+{
+	struct task_guess *task = guess_task(guesses, described->head.task);
+
+	task->born_key = guess_cpu(guesses, described->head.cpu)->subject = described->head.task;
+	task->born_ns = described->note.who.born_ns;
+	task->prio = described->head.prio ^ USUAL_PRIO;
+	task->cpu = described->note.cpu;
+}
+
+/*
+ * A step in time is a byte for its order of size and its first three bits, which compresses, and
+ * the bits after those, which are noise.
+ */
+INLINE enum column_id step_column(u32 kind)
+{
+	return COLUMN_STEP_SWITCH + min_u64(kind, COLUMN_STEP_OTHER - COLUMN_STEP_SWITCH);
 }
 
 INLINE u64 zigzag(s64 value)
@@ -97,17 +195,6 @@ INLINE u64 zigzag(s64 value)
 INLINE u64 unzigzag(u64 value)
 {
 	return value >> 1 ^ -(value & 1);
-}
-
-/* 0 is the idle task. Others go by their distance from a task near them. */
-INLINE u64 key_code(u32 key, u32 anchor)
-{
-	return key ? zigzag((s32)(key - anchor)) + 1 : 0;
-}
-
-INLINE u32 key_of_code(u64 code, u32 anchor)
-{
-	return code ? anchor + unzigzag(code - 1) : 0;
 }
 
 INLINE u8 *put_varint(u8 *at, u64 value)

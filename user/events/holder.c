@@ -9,11 +9,11 @@ struct stream_holder holder_among(struct stream *stream, const struct stay *stay
 	struct {
 		u32 key;
 		u64 ns;
-	} totals[NR_SLICES];
+	} totals[NR_SLICES + 1];
 	size_t nr_totals = 0;
 	u64 end_ns = stay->to_ns;
 
-	for (size_t i = 0; i < count && i < NR_SLICES && end_ns > stay->from_ns; i++) {
+	for (size_t i = 0; i < count && i <= NR_SLICES && end_ns > stay->from_ns; i++) {
 		u64 start_ns = max_u64(slices[i].time_ns, stay->from_ns);
 		size_t at = 0;
 
@@ -38,38 +38,40 @@ struct stream_holder holder_among(struct stream *stream, const struct stay *stay
 void holder_follow_switch(struct stream *stream, const struct raw_event *event)
 {
 	struct stream_cpu *cpu = &stream->state->cpus[event->cpu];
-	struct cpu_history *history = cpu->history;
+	struct slices *latest;
 
-	if (!history) {
-		history = cpu->history = xcalloc(1, sizeof(*history));
-		history_add(history, 0, event->task);
+	if (!cpu->history) {
+		cpu->history = xcalloc(1, sizeof(*cpu->history));
+		slices_add(&cpu->history->levels[0], 0, event->task);
 	}
-	/* A partial trace leaves out switches while no target waits. */
-	if (history->count)
-		history->slices[(history->count - 1) % NR_SLICES].task = event->task;
-	history_add(history, event->time_ns, event->other);
+	latest = &cpu->history->levels[0];
+	/* A partial trace leaves out switches while no target waits. A loss leaves nothing known.
+	 */
+	if (latest->count)
+		latest->at[(latest->count - 1) % NR_SLICES].task = event->task;
+	else
+		cpu->history->last_ns = event->time_ns;
+	history_add(cpu->history, event->time_ns, event->task, event->other);
 }
 
 struct stream_holder holder_of(struct stream *stream, const struct stay *stay)
 {
 	const struct cpu_history *history =
 		stay->cpu < stream->state->nr_cpus ? stream->state->cpus[stay->cpu].history : NULL;
-	size_t count = history ? min_u64(history->count, NR_SLICES) : 0;
-	struct raw_event slices[NR_SLICES];
+	u32 level = history ? history_level(history, stay->from_ns) : 0, count = 0;
+	struct raw_event slices[NR_SLICES + 2];
+	struct stream_holder holder;
 
-	for (size_t i = 0; i < count; i++) {
-		size_t at = (history->count - 1 - i) % NR_SLICES;
-
-		slices[i].time_ns = history->slices[at].start_ns;
-		slices[i].task = history->slices[at].task;
-		if (slices[i].time_ns <= stay->from_ns)
-			count = i + 1;
-	}
+	while (history && history_slice(history, level, count, &slices[count]) &&
+	       slices[count++].time_ns > stay->from_ns)
+		;
 	/* No switch has confirmed that the last task seen there was still running. */
 	if (count && stream->info.partial && slices[0].time_ns < stay->from_ns) {
 		const struct task *task = stream_find(stream, slices[0].task);
 
 		count = task && task->traced;
 	}
-	return holder_among(stream, stay, slices, count);
+	holder = holder_among(stream, stay, slices, count);
+	holder.estimated = level;
+	return holder;
 }

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/quota.h"
 #include "symbols/kernel.h"
 #include "waiter.h"
 
@@ -49,7 +50,7 @@ static void choose_programs(struct events_bpf *skeleton, const struct tracer *tr
 static int open_program(struct tracer *tracer)
 {
 	struct live *live = tracer->context;
-	const struct stream *stream = live->stream;
+	struct stream *stream = live->stream;
 	struct events_bpf *skeleton = TRACER_OPEN(tracer, events_bpf);
 
 	if (!skeleton)
@@ -60,6 +61,9 @@ static int open_program(struct tracer *tracer)
 	skeleton->rodata->events_config.plain = !stream->slower_ns && !stream->wants_stacks &&
 						!stream->wants_throttling &&
 						!tracer->config.target.any;
+	skeleton->rodata->context_config = kernel_context_config();
+	if (stream->wants_quotas)
+		stream->quotas = quota_watch_new(&tracer->run->machine);
 	tracer->config.from_waking = stream->from_waking && stream->slower_ns;
 	tracer->watches_new_cgroups = true;
 	tracer->nr_tallies = 1;
@@ -99,6 +103,7 @@ static void take_slow_note(struct stream *stream, const struct raw_event *note)
 	stream->state->event.in = slow->ended;
 	stream->state->event.holder =
 		holder_among(stream, &slow->stay, note + 1 + skipped, note->extra - skipped);
+	stream->state->event.holder.estimated = note->value;
 }
 
 static int pass_on(struct stream *stream, const struct raw_event *event)
@@ -239,9 +244,18 @@ static void close_program(struct tracer *tracer)
 	free(live->roll);
 }
 
+static void on_notice(struct tracer *tracer, const struct notice *notice, size_t size)
+{
+	const struct live *live = tracer->context;
+
+	if (notice->kind == NOTICE_CGROUP_REMOVED && live->stream->quotas)
+		quota_watch_removed(live->stream->quotas, (const void *)(notice + 1));
+}
+
 static const struct tracer_ops ops = {
 	.open = open_program,
 	.attach = attach,
+	.notice = on_notice,
 	.close = close_program,
 	.losses = &lost_stack,
 	.nr_losses = 1,
@@ -319,6 +333,11 @@ static int ask_tracer(struct live *live, bool last)
 		report_note(report, "%s", theirs->notes[i]);
 	report_free(theirs);
 	return result;
+}
+
+int live_count_losses(struct stream *stream)
+{
+	return ask_tracer(stream->state->live, false);
 }
 
 static int finish(struct live *live)

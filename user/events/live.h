@@ -29,6 +29,8 @@ int live_stack(struct live *live, u64 id, u32 *number);
 /* live_info.c: describes this machine and this trace in stream->info. */
 void live_describe(struct live *live);
 
+struct context_config kernel_context_config(void);
+
 #define BUILD_ID_TEXT_SIZE (2 * MAX_BUILD_ID + 1)
 
 /* Returns @text, or NULL if there is no id. */

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "events/live.h"
+#include "trace/kernel_types.h"
 
 #define NOTE_ALIGN(size) (((size_t)(size) + 3) & ~(size_t)3)
 
@@ -33,6 +34,40 @@ char *kernel_build_id(void)
 			break;
 	}
 	return NULL;
+}
+
+/* Returns the variable's offset in each CPU's area, or -1. */
+static s64 per_cpu_offset(const struct btf *btf, const struct btf_type *area, const char *name)
+{
+	for (int i = 0; area && i < btf_vlen(area); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(area)[i];
+
+		if (!strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, place->type)->name_off),
+			    name))
+			return place->offset;
+	}
+	return -1;
+}
+
+struct context_config kernel_context_config(void)
+{
+	const struct btf *btf = kernel_types();
+	int id = btf ? btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC) : -1;
+	const struct btf_type *area = id < 0 ? NULL : btf__type_by_id(btf, id);
+	s64 queue = per_cpu_offset(btf, area, "runqueues");
+	s64 count = per_cpu_offset(btf, area, "__preempt_count");
+	s64 hot = per_cpu_offset(btf, area, "pcpu_hot");
+	struct context_config config = { .hard_bits = 0x7fff0000 };
+
+	/* Where there is this struct, as in 6.12, the count follows the current task in it. */
+	if (hot >= 0)
+		count = hot + sizeof(void *);
+	if (queue >= 0 && count >= 0)
+		config.from_run_queue = count - queue;
+	/* With this came HARDIRQ_DISABLE_BITS, which took the third byte for another count. */
+	if (per_cpu_offset(btf, area, "local_interrupt_disable_state") >= 0)
+		config.hard_bits = 0x7f000000;
+	return config;
 }
 
 void live_describe(struct live *live)

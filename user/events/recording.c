@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "events/decoder.h"
-#include "trace/tracer.h"
 
 struct reader {
 	struct stream *stream;
@@ -127,17 +126,12 @@ static int read_events(struct reader *reader, struct decoder *decoder, struct cu
 static int read_end(struct reader *reader, struct cursor payload)
 {
 	struct stream *stream = reader->stream;
-	u64 end_ns = get_varint(&payload), nr_stacks = get_varint(&payload);
-	u64 nr_skipped = get_varint(&payload);
+	u64 end_ns = get_varint(&payload);
 
 	if (payload.overrun)
 		return damaged(reader, "its last block is malformed");
 	if (stream_advance(stream, end_ns))
 		return -1;
-	if (nr_stacks)
-		report_lose(stream->run->report, &lost_stack, nr_stacks);
-	if (nr_skipped)
-		report_lose(stream->run->report, &lost_recursion, nr_skipped);
 	if (getc(reader->input->file) != EOF)
 		say("%s goes on after the recording's end; the rest was not read",
 		    reader->input->name);
@@ -177,6 +171,8 @@ static int read_all(struct reader *reader)
 	result = read_info(reader, payload) ?: read_body(reader);
 	if (result <= 0)
 		return result;
+	if (stream->now_ns == stream->info.start_ns)
+		return fail("%s was cut short before its first event", name);
 	say("%s was cut short: read its first %s, up to its last whole block", name,
 	    duration(stream->now_ns - stream->info.start_ns).text);
 	report_add_json(stream->run->report, "cut_short", json_object_new_boolean(true));

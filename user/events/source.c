@@ -6,6 +6,7 @@
 
 #include "events/format.h"
 #include "events/state.h"
+#include "host/quota.h"
 
 /* A gap that would take more empty reports than this is damage, or a slip in -I. */
 #define MAX_EMPTY_INTERVALS 100000
@@ -26,6 +27,8 @@ void stream_close(struct stream *stream)
 		return;
 	tasks_free(stream);
 	stacks_table_free(stream);
+	quota_watch_free(stream->quotas);
+	stream->quotas = NULL;
 	for (u32 cpu = 0; cpu < state->nr_cpus; cpu++)
 		free(state->cpus[cpu].history);
 	if (state->input.file && state->input.file != stdin)
@@ -194,6 +197,7 @@ int stream_read(struct stream *stream)
 	size_t size = fread(input->magic, 1, MAGIC_SIZE, input->file);
 
 	stream->info.path = input->name;
+	stream->quotas = quota_watch_new(&stream->run->machine);
 	if (ferror(input->file))
 		return fail("cannot read %s: %m", input->name);
 	if (!size)

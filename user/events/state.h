@@ -72,6 +72,10 @@ static inline struct tracked *tracked_of(const struct task *task)
 
 extern const struct loss_kind lost_overflow, lost_stack, lost_slow_output;
 
+/* The losses that the kernel only counts. Recordings hold their indices. */
+#define NR_UNTIMED_LOSSES 3
+extern const struct loss_kind *const untimed_losses[NR_UNTIMED_LOSSES];
+
 /* tasks.c. Those that return a task return NULL after an error message. */
 void tasks_init(struct stream *stream);
 void tasks_free(struct stream *stream);
@@ -92,6 +96,9 @@ static inline struct tracked *task_of(struct stream *stream, u32 key)
 
 /* feed.c. stream_take() is stream_feed() for notes of tasks too. */
 int stream_take(struct stream *stream, const struct raw_event *raw);
+/* And these are stream_feed() for a caller that knows the kind, and that the state is valid. */
+int stream_feed_switch(struct stream *stream, const struct raw_event *raw);
+int stream_feed_wakeup(struct stream *stream, const struct raw_event *raw);
 int stream_mark_loss(struct stream *stream, const struct loss_kind *kind, u32 cpu, u64 count);
 
 /* match.c */
@@ -114,6 +121,8 @@ void stacks_table_free(struct stream *stream);
 
 /* live.c */
 extern const struct source live_source;
+/* Brings the untimed losses in run->report up to now. */
+int live_count_losses(struct stream *stream);
 
 /* source.c */
 int stream_cross(struct stream *stream, u64 time_ns);

@@ -11,6 +11,7 @@
 #define DEFAULT_RECORDING "waitscope.data"
 
 struct stream;
+struct quota_watch;
 
 /* A thread. The consumer may hold on to it until its task_gone is called. */
 struct task {
@@ -53,8 +54,9 @@ struct stream_stack {
 /* The task that ran longest during a delay, on the CPU where most of that delay passed. */
 struct stream_holder {
 	struct task *task; /* may be the idle task; NULL if it is not known */
-	u64 held_ns;	   /* at least; only a CPU's latest slices are remembered */
+	u64 held_ns;
 	u32 cpu;
+	bool estimated; /* from samples, as there were too many switches to remember */
 };
 
 /* bpf/events.h says what @task and @other are in each kind. Other kinds' fields are stale. */
@@ -81,7 +83,7 @@ struct stream_event {
 
 	/* The three wakeups. sched_wakeup may run on another CPU than the waker's. */
 	struct task *waker;
-	bool by_interrupt; /* known to be so: @waker only happened to be on the CPU */
+	bool by_interrupt; /* @waker only happened to be on the CPU */
 	bool readied;	   /* it started a delay */
 
 	u32 from_cpu; /* EVENT_MIGRATE */
@@ -124,6 +126,8 @@ struct stream_ops {
 
 	/* Completes run->report, which has its end_ns and the losses, after the events up to it. */
 	int (*snapshot)(struct stream *stream, bool last);
+
+	bool ignores_wakeups; /* it is quicker not to be handed them */
 };
 
 struct stream {
@@ -136,6 +140,7 @@ struct stream {
 	bool from_waking;
 	bool wants_stacks;
 	bool wants_throttling; /* live only */
+	bool wants_quotas;     /* likewise */
 	/* Deliver the events that stream_wants() rejects too, as far as the source has them. */
 	bool unfiltered;
 	/* It prints each event: live, leave out our output's echo, and drop what comes too late. */
@@ -154,6 +159,7 @@ struct stream {
 	struct stream_info info;
 	u64 now_ns; /* of the latest event, or the end of the report */
 	struct task *idle;
+	struct quota_watch *quotas; /* a file's are brought up to date about once a second */
 
 	struct stream_state *state; /* the stream's own */
 };

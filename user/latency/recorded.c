@@ -2,7 +2,15 @@
 /* `latency -i`. A task's data is a pointer to its tally, which it has only once it has run. */
 #include "latency/recorded.h"
 
+#include "host/quota.h"
+
 #define MAX_TALLIES 8192
+
+static void mark_cgroup(const struct stream *stream, u64 id)
+{
+	if (stream->quotas && !stream->info.foreign)
+		quota_watch_mark(stream->quotas, id);
+}
 
 static void retire(struct recorded_latency *recorded, struct latency_tally **held)
 {
@@ -12,6 +20,8 @@ static void retire(struct recorded_latency *recorded, struct latency_tally **hel
 		return;
 	latency_row_add_tally(report_row(recorded->stream.run->report, &tally->head)->data,
 			      &recorded->config, tally);
+	if (tally->longest.ns)
+		mark_cgroup(&recorded->stream, tally->longest.who.cgroup);
 	free(tally);
 	*held = NULL;
 	recorded->nr_tallies--;
@@ -79,9 +89,12 @@ static void add_open(void *context, struct task *task)
 	struct thread thread = { .state = task->state, .who = task->who };
 	struct tally source = { task->who, task->cpu };
 
-	if (task->matches && !task->dead && stream_has_cpu(stream, task->cpu))
-		latency_row_add_open(report_row(stream->run->report, &source)->data,
-				     &recorded->config, &thread, stream->now_ns);
+	if (!task->matches || task->dead || !stream_has_cpu(stream, task->cpu))
+		return;
+	latency_row_add_open(report_row(stream->run->report, &source)->data, &recorded->config,
+			     &thread, stream->now_ns);
+	if (task->state.phase != PHASE_ASLEEP || task->state.since_ns >= task->state.edge_ns)
+		mark_cgroup(stream, task->who.cgroup);
 }
 
 static void task_changing(struct stream *stream, struct task *task, bool will_match)
@@ -100,6 +113,8 @@ static int snapshot(struct stream *stream, bool last)
 {
 	retire_all(stream->context);
 	stream_each_task(stream, add_open, stream);
+	if (stream->quotas)
+		quota_watch_note(stream->quotas, stream->run->report);
 	return 0;
 }
 
@@ -110,7 +125,8 @@ struct source *recorded_latency_init(struct recorded_latency *recorded,
 	static const struct stream_ops ops = { .event = on_event,
 					       .task_changing = task_changing,
 					       .task_gone = task_gone,
-					       .snapshot = snapshot };
+					       .snapshot = snapshot,
+					       .ignores_wakeups = true };
 
 	*recorded = (struct recorded_latency){ .config = *config };
 	stream_init(&recorded->stream, &ops, recorded, options);

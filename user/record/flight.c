@@ -173,7 +173,7 @@ static void write_dated_file(struct flight *flight, bool triggered)
 	struct destination file;
 
 	if (destination_open(&file, name) || flight_write(flight, &file, &start_ns) ||
-	    destination_take(&file, encode_ending(now_ns, 0, 0)) || destination_commit(&file)) {
+	    destination_take(&file, encode_ending(now_ns)) || destination_commit(&file)) {
 		flight->recorder->failed = true;
 	} else {
 		remember_file(flight, name);
@@ -210,7 +210,8 @@ int flight_tick(struct flight *flight)
 	bool ends = now_ns - latest->start_ns >= flight->options.last_ns / SEGMENTS ||
 		    latest->size - latest->key_size >= flight->options.buffer_size / SEGMENTS;
 
-	if ((due || ends || flight->asked) && encoder_flush(flight->recorder->encoder))
+	if ((due || ends || flight->asked) &&
+	    recorder_catch_up(flight->recorder, due || flight->asked))
 		return -1;
 	if (due || flight->asked)
 		write_dated_file(flight, due);

@@ -2,10 +2,12 @@
 /* Writes the live stream to a recording. */
 #include "record/recorder.h"
 
-#include "events/state.h"
+#include "host/quota.h"
 #include "record/flight.h"
 
-#define FLUSH_EVERY_NS (400 * NSEC_PER_MSEC) /* so a kill loses at most half a second */
+#define FLUSH_EVERY_NS (850 * NSEC_PER_MSEC) /* so a kill loses at most a second */
+#define QUOTAS_EVERY_NS (950 * NSEC_PER_MSEC)
+#define QUOTAS_TIME_SHARE 200 /* with many cgroups, they are read more seldom */
 #define TIDY_EVERY_NS (60 * NSEC_PER_SEC)
 
 struct defined {
@@ -45,7 +47,7 @@ static int write_with_care(struct recorder *recorder, const struct raw_event *ev
 		    encode_cgroup(recorder->encoder, machine_cgroup(&stream->run->machine, id)))
 			return -1;
 	}
-	if (event->kind == EVENT_SWITCH && is_new(recorder, true, event->value) &&
+	if (event->kind == EVENT_SWITCH && event->value && is_new(recorder, true, event->value) &&
 	    encode_stack(recorder->encoder, event->value, stack_find(stream, event->value)))
 		return -1;
 	if (event->kind == EVENT_LOST && stream->tap_only)
@@ -126,6 +128,50 @@ static void container_named(void *context, const struct cgroup *cgroup)
 	recorder->failed |= encode_cgroup(recorder->encoder, cgroup) != 0;
 }
 
+static void write_quota(void *context, const char *path, const struct quota *quota)
+{
+	struct recorder *recorder = context;
+
+	recorder->failed |= encode_quota(recorder->encoder, path, quota) != 0;
+}
+
+static void write_quotas(struct recorder *recorder)
+{
+	u64 began_ns = monotonic_ns();
+
+	quota_watch_collect(recorder->stream.quotas, write_quota, recorder);
+	recorder->quotas_due_ns =
+		recorder->stream.now_ns +
+		max_u64(QUOTAS_EVERY_NS, QUOTAS_TIME_SHARE * (monotonic_ns() - began_ns));
+}
+
+static int write_losses(struct recorder *recorder, const struct report *report)
+{
+	for (const struct loss_count *loss = report->losses;
+	     loss < report->losses + report->nr_losses; loss++) {
+		for (u32 cause = 0; cause < NR_UNTIMED_LOSSES; cause++) {
+			u64 *written = &recorder->losses_written[cause];
+
+			if (loss->kind != untimed_losses[cause] || loss->count == *written)
+				continue;
+			if (encode_loss(recorder->encoder, cause, loss->count - *written))
+				return -1;
+			*written = loss->count;
+		}
+	}
+	return 0;
+}
+
+int recorder_catch_up(struct recorder *recorder, bool whole)
+{
+	if (whole)
+		write_quotas(recorder);
+	if (live_count_losses(&recorder->stream) ||
+	    write_losses(recorder, recorder->stream.run->report))
+		return -1;
+	return encoder_flush(recorder->encoder);
+}
+
 static int begin(struct stream *stream)
 {
 	struct recorder *recorder = recorder_of(stream);
@@ -133,6 +179,8 @@ static int begin(struct stream *stream)
 	stream->run->machine.container_named = container_named;
 	stream->run->machine.container_named_context = recorder;
 	recorder->flushed_ns = recorder->tidied_ns = stream->now_ns;
+	recorder->quotas_due_ns = stream->now_ns + QUOTAS_EVERY_NS;
+	quota_watch_all(stream->quotas);
 	if (recorder->flight)
 		return flight_begin(recorder->flight);
 	if (write_block(recorder, recorder_opening(recorder, stream->now_ns)))
@@ -157,6 +205,8 @@ static int flush(struct stream *stream)
 		hash_destroy(recorder->defined, free);
 		recorder->tidied_ns = stream->now_ns;
 	}
+	if (stream->now_ns >= recorder->quotas_due_ns)
+		write_quotas(recorder);
 	if (recorder->flight)
 		return flight_tick(recorder->flight);
 	/* By now the workload has started, so a mistyped command has replaced nothing. */
@@ -177,15 +227,6 @@ struct short_text file_size(u64 bytes)
 	return size;
 }
 
-static u64 lost_to(const struct report *report, const char *cause)
-{
-	for (size_t i = 0; i < report->nr_losses; i++) {
-		if (!strcmp(report->losses[i].kind->key, cause))
-			return report->losses[i].count;
-	}
-	return 0;
-}
-
 static int conclude(struct run *run, struct report **finished, bool last)
 {
 	struct recorder *recorder = run->tool->context;
@@ -193,10 +234,10 @@ static int conclude(struct run *run, struct report **finished, bool last)
 	const struct report *report = *finished;
 	u64 start_ns = report->start_ns, nr_switches = encoder_nr_switches(recorder->encoder);
 
-	if (encoder_flush(recorder->encoder) ||
+	write_quotas(recorder);
+	if (write_losses(recorder, report) || encoder_flush(recorder->encoder) ||
 	    (recorder->flight && flight_write(recorder->flight, destination, &start_ns)) ||
-	    destination_take(destination, encode_ending(report->end_ns, lost_to(report, "stack"),
-							lost_to(report, "recursion"))) ||
+	    destination_take(destination, encode_ending(report->end_ns)) ||
 	    destination_commit(destination)) {
 		run->sink.reader_left |= destination->reader_left;
 		return -1;
@@ -228,7 +269,7 @@ static bool on_signal(struct run *run, int number)
 int record(const char *path, bool stacks, const struct flight_options *flight,
 	   struct options *options)
 {
-	static const struct stream_ops ops = { begin, watch, flush };
+	static const struct stream_ops ops = { begin, watch, flush, .ignores_wakeups = true };
 	static const struct column none[1];
 	static const struct schema schema = { .tool = "record", .columns = none };
 	struct recorder recorder = { 0 };
@@ -243,6 +284,7 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	stream_init(&recorder.stream, &ops, &recorder, options);
 	recorder.stream.tap = write_events;
 	recorder.stream.tap_only = !flight->last_ns;
+	recorder.stream.wants_quotas = true;
 	recorder.stream.wants_stacks = stacks;
 	recorder.stream.wants_throttling = flight->ignore_quota;
 	recorder.encoder = encoder_new(write_block, &recorder);

@@ -2,6 +2,7 @@
 /* Writes the live stream to a recording: all of it, or as a flight recorder its recent past. */
 #pragma once
 
+#include "events/state.h"
 #include "record/destination.h"
 
 struct flight_options {
@@ -21,6 +22,8 @@ struct recorder {
 	struct defined *defined; /* the cgroups and stacks that need not be written again */
 	u64 flushed_ns;
 	u64 tidied_ns;
+	u64 quotas_due_ns;
+	u64 losses_written[NR_UNTIMED_LOSSES];
 	bool failed; /* in a way that did not end the run */
 };
 
@@ -30,6 +33,9 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 
 /* Writes what a reader needs to start from here: every task, and its phase. */
 int recorder_write_key(struct recorder *recorder);
+
+/* Ends a block, with the losses so far. With @whole, the quotas are up to date too. */
+int recorder_catch_up(struct recorder *recorder, bool whole);
 
 /* The opening of a file whose events begin at @start_ns. */
 struct bytes recorder_opening(const struct recorder *recorder, u64 start_ns);
