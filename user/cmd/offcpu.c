@@ -124,6 +124,12 @@ static int attach(struct tracer *tracer)
 	return 0;
 }
 
+/* Each drain comes after the last one's tallies have been named. */
+static void settle(struct tracer *tracer)
+{
+	stacks_expire(((struct offcpu *)tracer->context)->stacks);
+}
+
 static void add_tally(struct tracer *tracer, const struct tally *tally)
 {
 	offcpu_add_tally(tracer->run->report, (const struct offcpu_tally *)tally);
@@ -148,6 +154,7 @@ static void close_program(struct tracer *tracer)
 static const struct tracer_ops ops = {
 	.open = open_program,
 	.attach = attach,
+	.settle = settle,
 	.add_tally = add_tally,
 	.add_open = add_open,
 	.close = close_program,

@@ -231,7 +231,7 @@ static int on_ready(void *context)
 	return catch_up(mappings);
 }
 
-static bool process_lives(u32 pid)
+bool process_lives(u32 pid)
 {
 	return !kill(pid, 0) || errno != ESRCH;
 }

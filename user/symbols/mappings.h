@@ -16,5 +16,7 @@ struct mappings *mappings_watch(struct run *run);
 /* What @pid had mapped at @address at that moment, which must be recent; or NULL. */
 const struct mapping *mappings_find(struct mappings *mappings, u32 pid, u64 address, u64 time_ns);
 
+bool process_lives(u32 pid);
+
 /* Frees the binaries too. */
 void mappings_free(struct mappings *mappings);

@@ -9,10 +9,13 @@
 #include "symbols/names.h"
 
 #define MAX_TRACING_FRAMES 6
+#define NEW_IDS_PER_SWEEP 4096
 
 struct stack_id {
 	u64 id;
 	const struct stack *stack;
+	u32 pid; /* 0 if any process may have it */
+	u32 sweeps_dead;
 	UT_hash_handle hh;
 };
 
@@ -20,6 +23,7 @@ struct stacks {
 	struct ring_buffer *ring;
 	struct mappings *mappings;
 	struct stack_id *ids;
+	size_t nr_new_ids;
 	struct stack *table;
 	struct frame_names names;
 	struct symtab kernel;
@@ -105,6 +109,8 @@ static int on_stack(void *context, void *data, size_t size)
 	follow_frame_pointer(&record);
 	entry = xcalloc(1, sizeof(*entry));
 	entry->id = record.id;
+	entry->pid = record.nr_user ? record.pid : 0;
+	stacks->nr_new_ids++;
 	entry->stack = resolve(stacks, &record);
 	HASH_ADD(hh, stacks->ids, id, sizeof(entry->id), entry);
 	return 0;
@@ -160,6 +166,22 @@ const struct stack *stacks_get(struct stacks *stacks, u64 id)
 		entry = find_id(stacks, id);
 	}
 	return entry ? entry->stack : NULL;
+}
+
+void stacks_expire(struct stacks *stacks)
+{
+	if (stacks->nr_new_ids < NEW_IDS_PER_SWEEP)
+		return;
+	stacks->nr_new_ids = 0;
+	for (struct stack_id *entry = stacks->ids, *next; entry; entry = next) {
+		next = entry->hh.next;
+		if (!entry->pid || (!entry->sweeps_dead && process_lives(entry->pid)) ||
+		    ++entry->sweeps_dead <= 2)
+			continue;
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds @entry */
+		HASH_DEL(stacks->ids, entry);
+		free(entry);
+	}
 }
 
 const struct symtab *stacks_kernel_symbols(struct stacks *stacks)

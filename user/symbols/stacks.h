@@ -38,6 +38,12 @@ void stacks_free(struct stacks *stacks);
 /* NULL for STACK_LOST. The stack lasts until stacks_free(). */
 const struct stack *stacks_get(struct stacks *stacks, u64 id);
 
+/*
+ * Keeps memory flat while processes come and go. Call it whenever all the ids that the program had
+ * taken by the call before have been looked up: it forgets those of processes that are long gone.
+ */
+void stacks_expire(struct stacks *stacks);
+
 /* The running kernel's symbols. The first call reads them, which takes tens of milliseconds. */
 const struct symtab *stacks_kernel_symbols(struct stacks *stacks);
 
