@@ -42,11 +42,11 @@ struct why_sums {
 	u64 memory_stall_ns;		  /* of the blocked and I/O time */
 	u64 user_ns;			  /* as the kernel's tick samples them */
 	u64 system_ns;
-	u64 throttled_waits;
 
-	/* Ticks spent queued, and those at which another CPU was idle, in 64ths. */
+	/* Ticks spent queued behind a task, and those at which another CPU was idle, in 64ths. */
 	u64 queued_ticks;
 	u64 allowed_idle_ticks;
+	u64 brief_idle_ticks;	  /* the same, in waits too brief to move the task for */
 	u64 forbidden_idle_ticks; /* while no allowed one was */
 };
 
@@ -68,6 +68,7 @@ struct long_wait {
 };
 
 #define TALLY_HOLDERS 6
+#define TALLY_NAMES 4
 #define TALLY_CGROUPS 4
 #define NR_WORST 3
 
@@ -81,10 +82,11 @@ struct why_tally {
 	u32 peak_running; /* threads of its cgroup, when a quota stopped it */
 	bool full;
 	struct held holders[TALLY_HOLDERS];
+	struct held names[TALLY_NAMES]; /* of the holders that found no room above */
 	struct {
 		u64 id;
 		u64 ns;
-	} cgroups[TALLY_CGROUPS]; /* of the holders that found no room above */
+	} cgroups[TALLY_CGROUPS]; /* likewise */
 	struct long_wait worst[NR_WORST];
 	struct hist hist;
 };
@@ -116,52 +118,77 @@ INLINE bool holder_is_kin(const struct holder *holder, const struct identity *wh
 	       holder->comm_words[1] == who->comm_words[1];
 }
 
-INLINE void tally_add_cgroup(struct why_tally *tally, u64 id, u64 ns)
+SHARED int tally_add_cgroup(struct why_tally *tally, u64 id, u64 ns)
 {
-	for (u32 i = 0; i < TALLY_CGROUPS; i++) {
+	for (u32 i = 0; tally && i < TALLY_CGROUPS; i++) {
 		if (tally->cgroups[i].id == id || !tally->cgroups[i].ns) {
 			tally->cgroups[i].id = id;
 			tally->cgroups[i].ns += ns;
-			return;
+			break;
 		}
 	}
+	return 0;
 }
 
-/* The lightest holder, be it the new one, is known only by its cgroup from here on. */
+INLINE bool held_add(struct held *list, u32 count, u64 key, u64 ns)
+{
+#pragma unroll
+	for (u32 i = 0; i < count; i++) {
+		if (list[i].holder.key == key && list[i].ns) {
+			list[i].ns += ns;
+			return true;
+		}
+	}
+	return false;
+}
+
+INLINE struct held *held_least(struct held *list, u32 count)
+{
+	struct held *least = list;
+
+	for (u32 i = 1; i < count; i++) {
+		if (list[i].ns < least->ns)
+			least = &list[i];
+	}
+	return least;
+}
+
+/* The lightest name, be it the new one, is known only by its cgroup from here on. */
+SHARED int tally_add_name(struct why_tally *tally, const struct holder *holder, u64 ns)
+{
+	struct held *least;
+
+	if (!tally || !holder || held_add(tally->names, TALLY_NAMES, holder_name_key(holder), ns))
+		return 0;
+	least = held_least(tally->names, TALLY_NAMES);
+	if (least->ns >= ns)
+		return tally_add_cgroup(tally, holder->cgroup, ns);
+	if (least->ns)
+		tally_add_cgroup(tally, least->holder.cgroup, least->ns);
+	least->holder = *holder;
+	least->holder.key = holder_name_key(holder);
+	least->holder.pid = 0;
+	least->ns = ns;
+	return 0;
+}
+
+/* The lightest process, be it the new one, is known only by its name from here on. */
 SHARED int tally_add_new_holder(struct why_tally *tally, const struct holder *holder, u64 ns)
 {
 	struct held *least;
 
 	if (!tally || !holder)
 		return 0;
-	least = &tally->holders[0];
-	for (u32 i = 1; i < TALLY_HOLDERS; i++) {
-		if (tally->holders[i].ns < least->ns)
-			least = &tally->holders[i];
-	}
+	least = held_least(tally->holders, TALLY_HOLDERS);
 	if (least->ns >= HOLDER_WORTH_KEEPING_NS)
 		tally->full = true;
-	if (least->ns >= ns) {
-		tally_add_cgroup(tally, holder->cgroup, ns);
-		return 0;
-	}
+	if (least->ns >= ns)
+		return tally_add_name(tally, holder, ns);
 	if (least->ns)
-		tally_add_cgroup(tally, least->holder.cgroup, least->ns);
+		tally_add_name(tally, &least->holder, least->ns);
 	least->holder = *holder;
 	least->ns = ns;
 	return 0;
-}
-
-INLINE void tally_add_holder(struct why_tally *tally, const struct holder *holder, u64 ns)
-{
-#pragma unroll
-	for (u32 i = 0; i < TALLY_HOLDERS; i++) {
-		if (tally->holders[i].holder.key == holder->key && tally->holders[i].ns) {
-			tally->holders[i].ns += ns;
-			return;
-		}
-	}
-	tally_add_new_holder(tally, holder, ns);
 }
 
 INLINE void wait_vote(struct wait *wait, const struct holder *holder, u64 ns)
@@ -188,7 +215,8 @@ INLINE void blame_slice(struct why_tally *tally, struct wait *wait, const struct
 	if (rarely(holder->flags & HOLDER_UNKNOWN))
 		return;
 	wait_vote(wait, holder, ns);
-	tally_add_holder(tally, holder, ns);
+	if (!held_add(tally->holders, TALLY_HOLDERS, holder->key, ns))
+		tally_add_new_holder(tally, holder, ns);
 	if (rarely(slice->irq_share)) {
 		u64 irq_ns = ns * slice->irq_share >> IRQ_SHARE_SHIFT, kind = slice->irq_kind;
 
@@ -198,7 +226,7 @@ INLINE void blame_slice(struct why_tally *tally, struct wait *wait, const struct
 	}
 	if (holder->flags & HOLDER_IDLE)
 		sums->behind_idle_ns += ns;
-	else if (rarely(holder_is_irq_thread(holder)))
+	else if (rarely(holder->flags & HOLDER_IRQ_THREAD))
 		sums->behind_irq_ns[IRQ_HARD] += ns;
 	else if (holder_is_kin(holder, who, wait->kinship))
 		sums->behind_own_ns += ns;
@@ -291,19 +319,17 @@ SHARED int blame_stretch(struct why_tally *tally, struct wait *wait, const struc
  * The kernel tells how much of a wait was throttled, but not which part. It was not while a task
  * of the same cgroup ran, and it was while the CPU idled; of the rest, the end was queued.
  */
-SHARED int blame_throttled(struct why_tally *tally, struct wait *wait, const struct identity *who,
-			   struct ledger *ledger, const struct stretch *stretch)
+INLINE void blame_throttled(struct why_tally *tally, struct wait *wait, const struct identity *who,
+			    struct ledger *ledger, const struct stretch *stretch)
 {
 	struct slice idle = { .holder.flags = HOLDER_IDLE };
 
-	if (!wait)
-		return 0;
 	wait->only = SAME_CGROUP;
 	blame_stretch(tally, wait, who, ledger, stretch);
 	wait->only = OTHER_CGROUPS;
 	blame_stretch(tally, wait, who, ledger, stretch);
 	wait->only = ANY_HOLDER;
-	return blame_part(tally, wait, who, &idle, wait->unblamed_ns);
+	blame_part(tally, wait, who, &idle, wait->unblamed_ns);
 }
 
 /* Adds the time from @from to @to, which @who spent waiting for the CPU of @ledger. */
@@ -326,25 +352,30 @@ INLINE void blame_wait(struct why_tally *tally, struct wait *wait, const struct 
 		return;
 	}
 	tally->sums.part_ns[PART_THROTTLED] += throttled_ns;
-	tally->sums.throttled_waits += !wait->throttled_ns;
 	wait->throttled_ns += throttled_ns;
 	blame_throttled(tally, wait, who, ledger, &stretch);
 }
 
-/* Notes what the other CPUs did at the ticks of a wait. Its last 64 stand for all of a longer one.
- */
-SHARED int blame_idle_cpus(struct why_tally *tally, const struct idle_view *view, u64 from)
+/* The kernel's sched_migration_cost: it holds a shorter wait to be cheaper than a move. */
+#define BRIEF_WAIT_NS (500 * NSEC_PER_USEC)
+
+/* Notes what the other CPUs did at the ticks of a wait. Its last 64 stand for a longer one. */
+SHARED int blame_idle_cpus(struct why_tally *tally, const struct idle_view *view, u64 from, u64 to)
 {
-	u64 ticks, seen, mask;
+	u64 ticks, seen, mask, allowed;
 
 	if (!tally || !view || view->tick <= from >> TICK_SHIFT)
 		return 0;
 	ticks = view->tick - (from >> TICK_SHIFT);
 	seen = min_u64(ticks, IDLE_TICKS);
-	mask = ~0ULL >> (IDLE_TICKS - seen);
+	mask = ~0ULL >> (IDLE_TICKS - seen) & ~view->own;
 	ticks *= IDLE_TICKS;
-	tally->sums.queued_ticks += ticks;
-	tally->sums.allowed_idle_ticks += ticks * __builtin_popcountll(view->allowed & mask) / seen;
+	allowed = ticks * __builtin_popcountll(view->allowed & mask) / seen;
+	tally->sums.queued_ticks += ticks * __builtin_popcountll(mask) / seen;
+	if (to - from < BRIEF_WAIT_NS)
+		tally->sums.brief_idle_ticks += allowed;
+	else
+		tally->sums.allowed_idle_ticks += allowed;
 	tally->sums.forbidden_idle_ticks +=
 		ticks * __builtin_popcountll(view->forbidden & ~view->allowed & mask) / seen;
 	return 0;

@@ -33,23 +33,34 @@ int BPF_PROG(on_softirq, unsigned int kind)
 {
 	struct ledger *ledger = this_ledger();
 
-	if (ledger && !(kind == NET_RX_SOFTIRQ && ledger->sent_packet))
+	if (ledger && !(kind == NET_RX_SOFTIRQ && ledger->sent_packet)) {
+		ledger->softirq = kind;
 		ledger->softirq_since_ns = bpf_ktime_get_ns();
+	}
+	return 0;
+}
+
+/* Also at a switch: under PREEMPT_RT a softirq can be preempted, and the next task is not in it. */
+__noinline int softirq_ends(struct ledger *ledger)
+{
+	if (ledger) {
+		add_irq_time(ledger, ledger->softirq, ledger->softirq_since_ns);
+		ledger->softirq_since_ns = 0;
+	}
 	return 0;
 }
 
 SEC("tp_btf/softirq_exit")
-int BPF_PROG(on_softirq_exit, unsigned int kind)
+int on_softirq_exit(void *ctx)
 {
 	struct ledger *ledger = this_ledger();
 
 	if (!ledger)
 		return 0;
 	if (ledger->softirq_since_ns)
-		add_irq_time(ledger, kind, ledger->softirq_since_ns);
+		softirq_ends(ledger);
 	else
 		ledger->sent_packet = false;
-	ledger->softirq_since_ns = 0;
 	return 0;
 }
 

@@ -23,8 +23,9 @@
 
 #define HOLDER_IDLE 1
 #define HOLDER_TARGET 2
-#define HOLDER_KERNEL 4
+#define HOLDER_IRQ_THREAD 4
 #define HOLDER_UNKNOWN 8
+#define HOLDER_MAYBE_IDLE 16 /* for part of the slice: a recording left that out */
 
 /* The threads of a process that have one name. */
 struct holder {
@@ -34,10 +35,15 @@ struct holder {
 		char comm[COMM_LEN];
 		u64 comm_words[2];
 	};
-	u32 pid;
-	__s16 prio; /* the kernel's: under 100 is real-time, and 120 is nice 0 */
-	u8 policy;
-	u8 flags;
+	u32 pid; /* 0 if it is not known which of the processes of that name */
+	union {
+		struct {
+			__s16 prio; /* the kernel's: under 100 is real-time, and 120 is nice 0 */
+			u8 policy;
+			u8 flags;
+		};
+		u32 traits;
+	};
 };
 
 #define IRQ_SHARE_SHIFT 16
@@ -53,6 +59,7 @@ struct slice {
 /* Bit N stands for N ticks before @tick. */
 struct idle_view {
 	u64 tick;
+	u64 own;       /* the task's own CPU was idle */
 	u64 allowed;   /* another CPU that the task may use was idle */
 	u64 forbidden; /* one that it may not use was */
 };
@@ -76,7 +83,7 @@ struct ledger {
 	u64 hardirq_since_ns;
 	u64 irq_total_ns; /* in the open slice */
 	u64 irq_ns[NR_IRQ_KINDS];
-	u32 softirq;
+	u32 softirq; /* the kind that runs */
 
 	u64 run_queue;	   /* the address of the kernel's */
 	u64 clock_skew_ns; /* from the run queue's clock to ours; 0 until known */
@@ -98,16 +105,21 @@ INLINE void holder_seal(struct holder *holder)
 		holder->pid;
 }
 
-INLINE bool holder_is_ksoftirqd(const struct holder *holder)
+/* The key that it has once its pid is forgotten. */
+INLINE u64 holder_name_key(const struct holder *holder)
 {
-	return (holder->flags & HOLDER_KERNEL) && holder->comm[0] == 'k' &&
-	       holder->comm[1] == 's' && holder->comm[2] == 'o' && holder->comm[3] == 'f';
+	return holder->key - holder->pid;
 }
 
-INLINE bool holder_is_irq_thread(const struct holder *holder)
+INLINE bool name_starts(const char *name, const char *four)
 {
-	return (holder->flags & HOLDER_KERNEL) && holder->comm[0] == 'i' &&
-	       holder->comm[1] == 'r' && holder->comm[2] == 'q' && holder->comm[3] == '/';
+	return name[0] == four[0] && name[1] == four[1] && name[2] == four[2] && name[3] == four[3];
+}
+
+/* For a kernel thread: ksoftirqd, a threaded handler, or PREEMPT_RT's ktimers. */
+INLINE bool serves_interrupts(const char *comm)
+{
+	return name_starts(comm, "ksof") || name_starts(comm, "irq/") || name_starts(comm, "ktim");
 }
 
 INLINE struct slice *ledger_recent(struct ledger *ledger, u64 number)
@@ -140,8 +152,8 @@ SHARED int ledger_close_irqs(struct ledger *ledger, struct slice *slice, u64 (*s
 
 	if (!ledger || !slice)
 		return 0;
-	/* Softirqs are ksoftirqd's work, and do not interrupt it. */
-	if (!sums || holder_is_ksoftirqd(&slice->holder))
+	/* They are such a thread's work, and do not interrupt it. */
+	if (!sums || (slice->holder.flags & HOLDER_IRQ_THREAD))
 		sums = &ledger->irq_ns; /* which is cleared */
 	__asm__ volatile("" : "+r"(sums));
 	for (u32 kind = 0; kind < NR_IRQ_KINDS; kind++) {
@@ -170,6 +182,7 @@ INLINE bool ledger_close(struct ledger *ledger, struct slice *slice, u64 now,
 			 u64 (*irq_sums)[NR_IRQ_KINDS])
 {
 	u64 since = ledger->since_ns;
+	struct slice *last = ledger_recent(ledger, ledger->nr_recent - 1);
 	bool ticked = (now ^ since) >> TICK_SHIFT;
 
 	slice->start_ns = since;
@@ -178,13 +191,18 @@ INLINE bool ledger_close(struct ledger *ledger, struct slice *slice, u64 now,
 	if (rarely(ledger->irq_total_ns))
 		ledger_close_irqs(ledger, slice, irq_sums);
 	if (rarely(ticked)) {
-		ledger->idle = slice->holder.flags & HOLDER_IDLE;
+		ledger->idle = slice->holder.flags & (HOLDER_IDLE | HOLDER_MAYBE_IDLE);
 		ledger->idle_ticks = ledger_idle_ticks(ledger, now >> TICK_SHIFT);
 		ledger->ticks[ledger->nr_ticks % TICK_SLICES] = *slice;
 		ledger->nr_ticks++;
 	}
 	ledger->since_ns = now;
-	ledger->nr_recent++;
+	/* Threads of one process that take turns make one slice, so a wait for them is one step. */
+	if (last->holder.key == slice->holder.key && last->holder.traits == slice->holder.traits &&
+	    !(last->irq_share | slice->irq_share))
+		last->end_ns = now;
+	else
+		ledger->nr_recent++;
 	return ticked;
 }
 
@@ -198,10 +216,10 @@ INLINE u64 slices_search(const struct slice *slices, u64 size, u64 count, u64 mo
 
 #pragma unroll
 	for (u64 step = size / 2; step; step /= 2) {
-		u64 ended = ((s64)(slices[(before + step) % size].end_ns - moment - 1)) >> 63;
+		u64 ended = (slices[(before + step) % size].end_ns - moment - 1) >> 63;
 
 		__asm__ volatile("" : "+r"(ended));
-		before += step & ended;
+		before += step * ended;
 	}
 	return before + 1;
 }
@@ -227,13 +245,15 @@ INLINE struct slice *ledger_slice_at(struct ledger *ledger, u64 moment)
 
 /* Adds what the CPU of @other did to the view of a task that waits on the CPU of @own. */
 INLINE void idle_view_add(struct idle_view *view, const struct ledger *own,
-			  const struct ledger *other, bool allowed)
+			  const struct ledger *other, bool is_own, bool allowed)
 {
 	u64 idle = other->offline ? 0 : ledger_idle_ticks(other, view->tick);
 
-	/* Isolated CPUs are closed to ordinary tasks by design, and not by their pinning. */
-	if (allowed)
+	if (is_own)
+		view->own = idle;
+	else if (allowed)
 		view->allowed |= idle;
+	/* Isolated CPUs are closed to ordinary tasks by design, and not by their pinning. */
 	else if (!other->isolated || own->isolated)
 		view->forbidden |= idle;
 }

@@ -30,10 +30,27 @@ INLINE const struct task_struct___why *more_of(const struct task_struct *p)
 	return (const void *)p;
 }
 
-/* Its cgroup's queue on its CPU. */
+/* Its cgroup's queue on its CPU. The verifier is slow over each use: see TASK_READ. */
 INLINE const struct cfs_rq___why *queue_of(const struct task_struct *p)
 {
-	return (const void *)p->se.cfs_rq;
+	const void *queue = p->se.cfs_rq;
+
+	/* Keeps the load here, and not in each branch that needs it. */
+	__asm__ volatile("" : "+r"(queue));
+	return queue;
+}
+
+/* The same for cold code, which must then read it with @probe. */
+INLINE const struct cfs_rq___why *probed_queue_of(const struct task_struct *p)
+{
+	return (const void *)BPF_CORE_READ(p, se.cfs_rq);
+}
+
+INLINE u64 queue_clock(const struct task_struct *p)
+{
+	const struct cfs_rq___why *queue = probed_queue_of(p);
+
+	return BPF_CORE_READ(queue, rq, clock);
 }
 
 INLINE bool kernel_has_quotas(void)
@@ -41,7 +58,7 @@ INLINE bool kernel_has_quotas(void)
 	return bpf_core_field_exists(((struct cfs_rq___why *)0)->throttle_count);
 }
 
-/* The verifier knows the type of a task's own queue. Any other takes a slower, probing read. */
+/* A queue whose type the verifier does not know takes a slower, probing read. */
 #define FIELD(probe, pointer, field) ((probe) ? BPF_CORE_READ(pointer, field) : (pointer)->field)
 
 INLINE u64 throttle_ended_ns(const struct cfs_rq___why *queue, bool probe)
@@ -56,46 +73,61 @@ INLINE u64 throttle_ended_ns(const struct cfs_rq___why *queue, bool probe)
 }
 
 /* Negative if the clock of this throttled queue has yet to start. */
-INLINE s64 throttle_current_ns(const struct cfs_rq___why *queue, bool probe)
+INLINE s64 throttle_current_ns(const struct cfs_rq___why *queue)
 {
-	const struct rq___why *rq = FIELD(probe, queue, rq);
+	const struct rq___why *rq = BPF_CORE_READ(queue, rq);
 	const struct cfs_rq___old *old = (const void *)queue;
 	const struct rq___old *old_rq = (const void *)rq;
 	u64 since, clock;
 
 	if (bpf_core_field_exists(queue->throttled_clock_self)) {
-		since = FIELD(probe, queue, throttled_clock_self);
-		clock = FIELD(probe, rq, clock);
+		since = BPF_CORE_READ(queue, throttled_clock_self);
+		clock = BPF_CORE_READ(rq, clock);
 		if (!since)
 			return -1;
 	} else if (bpf_core_field_exists(queue->throttled_clock_pelt)) {
-		since = FIELD(probe, queue, throttled_clock_pelt);
-		clock = FIELD(probe, rq, clock_pelt) - FIELD(probe, rq, lost_idle_time);
+		since = BPF_CORE_READ(queue, throttled_clock_pelt);
+		clock = BPF_CORE_READ(rq, clock_pelt) - BPF_CORE_READ(rq, lost_idle_time);
 	} else {
-		since = FIELD(probe, old, throttled_clock_task);
-		clock = FIELD(probe, old_rq, clock_task);
+		since = BPF_CORE_READ(old, throttled_clock_task);
+		clock = BPF_CORE_READ(old_rq, clock_task);
 	}
 	return max_u64(clock, since) - since;
 }
 
-INLINE u64 queue_throttle_clock(const struct cfs_rq___why *queue, bool probe)
+/* The reading of the queue at @address, which is throttled. */
+__noinline u64 throttled_queue_clock(u64 address)
 {
+	const struct cfs_rq___why *queue = (const void *)address;
 	u64 ended;
 	s64 current;
 
 	if (!kernel_has_quotas())
 		return 0;
-	ended = throttle_ended_ns(queue, probe) & ~THROTTLE_RUNS;
-	if (usually(!FIELD(probe, queue, throttle_count)))
-		return ended;
-	current = throttle_current_ns(queue, probe);
+	ended = throttle_ended_ns(queue, true) & ~THROTTLE_RUNS;
+	current = throttle_current_ns(queue);
 	return current < 0 ? ended : (ended + current) | THROTTLE_RUNS;
 }
 
-/* Quotas do not hold real-time tasks back. */
+INLINE u64 queue_throttle_clock(const struct cfs_rq___why *queue, bool probe)
+{
+	if (!kernel_has_quotas())
+		return 0;
+	if (rarely(FIELD(probe, queue, throttle_count)))
+		return throttled_queue_clock(address_of(queue));
+	return throttle_ended_ns(queue, probe) & ~THROTTLE_RUNS;
+}
+
+/* They hold back neither real-time tasks nor those of sched_ext, though both have a queue. */
+INLINE bool task_obeys_quotas(const struct task_struct *p)
+{
+	return p->prio >= MAX_RT_PRIO && !(bpf_core_field_exists(more_of(p)->scx.flags) &&
+					   (more_of(p)->scx.flags & SCX_TASK_QUEUED));
+}
+
 INLINE u64 throttle_clock(const struct task_struct *p)
 {
-	return rarely(p->prio < MAX_RT_PRIO) ? 0 : queue_throttle_clock(queue_of(p), false);
+	return usually(task_obeys_quotas(p)) ? queue_throttle_clock(queue_of(p), false) : 0;
 }
 
 /*
@@ -105,32 +137,13 @@ INLINE u64 throttle_clock(const struct task_struct *p)
 INLINE const struct cfs_rq___why *queue_on(const struct task_struct *p, const struct ledger *to,
 					   u32 cpu)
 {
-	const struct cfs_rq___why *own = (const void *)address_of(queue_of(p)), *other = NULL;
+	const struct cfs_rq___why *own = probed_queue_of(p), *other = NULL;
 	const struct task_group___why *group = BPF_CORE_READ(own, tg);
 
 	bpf_probe_read_kernel(&other, sizeof(other), BPF_CORE_READ(group, cfs_rq) + cpu);
 	if (BPF_CORE_READ(other, tg) != group)
 		other = (const void *)own + (to->run_queue - (u64)BPF_CORE_READ(own, rq));
 	return BPF_CORE_READ(other, tg) == group ? other : NULL;
-}
-
-/* Outside the scheduler, the clock of an idle CPU's queue may have stood still for long. */
-INLINE u64 throttle_clock_at(const struct task_struct *p, u64 now)
-{
-	struct ledger *ledger = ledger_of(task_cpu(p));
-	u64 throttle = throttle_clock(p);
-	s64 lag;
-
-	if (!(throttle & THROTTLE_RUNS) || !ledger || !ledger->clock_skew_ns)
-		return throttle;
-	lag = now - ledger->clock_skew_ns - queue_of(p)->rq->clock;
-	return lag > 0 ? (throttle + lag) | THROTTLE_RUNS : throttle;
-}
-
-/* Readings compare only within one queue and one class of task. */
-INLINE u64 throttle_source(const struct task_struct *p)
-{
-	return p->prio < MAX_RT_PRIO ? 0 : (u64)p->se.cfs_rq;
 }
 
 INLINE u64 affinity_word(u64 mask_address, u32 cpu)
@@ -150,8 +163,8 @@ __noinline int view_add_cpus(struct idle_view *view, u32 own_cpu, u32 first, u64
 	for (u32 i = 0; i < 64 && i < why_config.nr_cpus; i++) {
 		struct ledger *other = ledger_of(first + i);
 
-		if (other && first + i != own_cpu)
-			idle_view_add(view, own, other, allowed >> i & 1);
+		if (other)
+			idle_view_add(view, own, other, first + i == own_cpu, allowed >> i & 1);
 	}
 	return 0;
 }
@@ -186,7 +199,7 @@ COLD void blame_other_cpus(struct why_tally *tally, struct ledger *ledger,
 		ledger->view_affinity = affinity;
 		view_take(&ledger->view, p, cpu, now);
 	}
-	blame_idle_cpus(tally, &ledger->view, from);
+	blame_idle_cpus(tally, &ledger->view, from, now);
 }
 
 __noinline int cpu_runs_cgroup(u32 cpu, u64 cgroup)

@@ -47,12 +47,33 @@ INLINE void watch_for_samples(struct ledger *ledger, const struct task_struct *p
 		ledger->watched[tid % ARRAY_SIZE(ledger->watched)] = tid;
 }
 
-INLINE void note_queued(struct waiter *w, const struct task_struct *p, u64 now, u32 cpu)
+/* @queue is that of @p. */
+INLINE void note_queued_on(struct waiter *w, const struct task_struct *p,
+			   const struct cfs_rq___why *queue, bool probe, u64 now)
 {
-	waiter_queue(w, now, cpu, throttle_clock(p));
-	w->run_queue = throttle_source(p);
+	u32 cpu = task_cpu(p);
+
+	if (usually(task_obeys_quotas(p))) {
+		waiter_queue(w, now, cpu, queue_throttle_clock(queue, probe));
+		w->run_queue = (u64)queue;
+	} else {
+		waiter_queue(w, now, cpu, 0);
+		w->run_queue = 0;
+	}
 	if (why_config.stacks)
 		watch_for_samples(ledger_of(cpu), p);
+}
+
+COLD void note_queued(struct waiter *w, const struct task_struct *p, u64 now)
+{
+	note_queued_on(w, p, probed_queue_of(p), true, now);
+}
+
+/* Readings compare only within one queue. */
+INLINE u64 throttle_since_queued(const struct waiter *w, const struct cfs_rq___why *queue,
+				 bool probe)
+{
+	return w->run_queue == (u64)queue ? queue_throttle_clock(queue, probe) : 0;
 }
 
 static __noinline void waiter_adopted(struct waiter *w, const struct task_struct *p)
@@ -66,7 +87,7 @@ static __noinline void waiter_adopted(struct waiter *w, const struct task_struct
 	w->seen[0] = w->seen[1] = (struct sighting){ 0 };
 	w->cut_ns = 0;
 	if (task_is_queued(state))
-		note_queued(w, p, 0, task_cpu(p));
+		note_queued(w, p, 0);
 	else if (state->phase == PHASE_ASLEEP)
 		note_sleep(w, p);
 	else
@@ -78,7 +99,7 @@ INLINE void waiter_born(struct waiter *w, const struct task_struct *p)
 	if (!w || trace_has_ended())
 		return;
 	w->open.from_ns = w->thread.state.ready_ns;
-	note_queued(w, p, w->open.from_ns, task_cpu(p));
+	note_queued(w, p, w->open.from_ns);
 }
 
 /* As thread_tally(), and leaves to user space what came before the last report's end. */
@@ -91,9 +112,30 @@ INLINE struct why_tally *waiter_tally(struct waiter *w)
 	return (struct why_tally *)tally;
 }
 
-/* Ends the open slice of @ledger, which @p has had. @w and @tally are its own, or NULL. */
+/* A function of its own, so that the verifier meets its loads once: see TASK_READ. */
+__noinline u64 current_cgroup(void)
+{
+	return task_cgroup(bpf_get_current_task_btf());
+}
+
+INLINE void describe_stranger(struct holder *holder, const struct task_struct *p, bool hot)
+{
+	holder->pid = task_pid(p);
+	holder->flags = 0;
+	holder->comm_words[0] = *(const u64 *)&p->comm[0];
+	holder->comm_words[1] = *(const u64 *)&p->comm[8];
+	if (hot && config.target.any)
+		holder->cgroup = current_cgroup();
+	else
+		holder->cgroup = css_set_cpu_cgroup(BPF_CORE_READ(p, cgroups), false);
+}
+
+/*
+ * Ends the open slice of @ledger, which @p has had. @w and @tally are its own, or NULL.
+ * @hot: this is its switch.
+ */
 INLINE bool close_slice(struct ledger *ledger, const struct task_struct *p, struct waiter *w,
-			struct why_tally *tally, u64 now)
+			struct why_tally *tally, u64 now, bool hot)
 {
 	struct slice *slice = ledger_open_slice(ledger);
 	struct holder *holder = &slice->holder;
@@ -102,18 +144,18 @@ INLINE bool close_slice(struct ledger *ledger, const struct task_struct *p, stru
 	if (w) {
 		holder->cgroup = w->thread.who.cgroup;
 		holder->pid = w->thread.who.pid;
+		holder->comm_words[0] = w->thread.who.comm_words[0];
+		holder->comm_words[1] = w->thread.who.comm_words[1];
 		holder->flags = HOLDER_TARGET;
+	} else if (tid) {
+		describe_stranger(holder, p, hot);
 	} else {
-		holder->cgroup = tid ? task_cgroup(p) : 0;
-		holder->pid = task_pid(p);
-		holder->flags = tid ? 0 : HOLDER_IDLE;
+		*holder = (struct holder){ .flags = HOLDER_IDLE };
 	}
-	holder->comm_words[0] = tid ? *(const u64 *)&p->comm[0] : 0;
-	holder->comm_words[1] = tid ? *(const u64 *)&p->comm[8] : 0;
 	holder->prio = p->prio;
 	holder->policy = p->policy;
-	if (rarely(p->flags & PF_KTHREAD))
-		holder->flags |= HOLDER_KERNEL;
+	if (rarely(p->flags & PF_KTHREAD) && serves_interrupts(holder->comm))
+		holder->flags |= HOLDER_IRQ_THREAD;
 	/* The kernel withheld a switch, so others had some of this slice. */
 	if (rarely(ledger->running_tid != tid))
 		holder->flags = HOLDER_UNKNOWN;
@@ -122,9 +164,8 @@ INLINE bool close_slice(struct ledger *ledger, const struct task_struct *p, stru
 }
 
 INLINE void settle_wait(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
-			const struct task_struct *p, u64 now)
+			const struct task_struct *p, u64 throttle, u64 now)
 {
-	u64 throttle = w->run_queue == throttle_source(p) ? throttle_clock(p) : 0;
 	u64 before = tally->sums.part_ns[PART_QUEUED];
 	u64 from = book_wait(tally, w, ledger, now, throttle);
 
@@ -136,49 +177,60 @@ INLINE void settle_wait(struct waiter *w, struct why_tally *tally, struct ledger
 /* The kernel's own notes tell how long ago the task was queued or switched in. */
 INLINE u64 noted_moment(const struct task_struct *p, u64 stamp, u64 now)
 {
-	return stamp ? now - min_u64(now, queue_of(p)->rq->clock - stamp) : now;
+	return stamp ? now - min_u64(now, queue_clock(p) - stamp) : now;
 }
 
-/* The kernel withheld the switch-in of @prev, and perhaps more. Books what came before it. */
-COLD void recover_switch_in(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
-			    const struct task_struct *prev, u64 now)
+/*
+ * The kernel withheld the switch-in of the current task, and perhaps more. Books what came before
+ * it, with no holder. The function is global so that it is verified once.
+ */
+__noinline int recover_switch_in(struct waiter *w, struct why_tally *tally, u64 now)
 {
+	const struct task_struct *prev = bpf_get_current_task_btf();
 	const struct task_struct___why *more = more_of(prev);
-	const struct task_state *state = &w->thread.state;
-	u64 arrival = now;
+	enum part part = PART_UNKNOWN;
+	u64 arrival = now, delay;
 
+	if (!w || !tally)
+		return 0;
 	if (bpf_core_field_exists(more->sched_info)) {
 		arrival = noted_moment(prev, more->sched_info.last_arrival, now);
-		if (state->switches + 1 == task_switches(prev)) {
-			if (state->phase == PHASE_ASLEEP)
-				note_queued(w, prev,
-					    arrival - min_u64(arrival, more->sched_info.run_delay -
-									       w->run_delay_ns),
-					    task_cpu(prev));
-			if (w->open.part == PART_QUEUED)
-				settle_wait(w, tally, ledger, prev, arrival);
+		delay = min_u64(arrival, more->sched_info.run_delay - w->run_delay_ns);
+		if (w->thread.state.switches + 1 == task_switches(prev)) {
+			if (w->thread.state.phase == PHASE_ASLEEP)
+				note_queued(w, prev, arrival - delay);
+			part = w->open.part == PART_QUEUED ? PART_QUEUED : PART_UNKNOWN;
 		}
 	}
-	book_rest(tally, &w->open, PART_UNKNOWN, arrival);
+	if (part == PART_QUEUED) {
+		u64 throttle = throttle_since_queued(w, probed_queue_of(prev), true);
+		u64 throttled_ns = throttled_between(w->open.throttle, throttle, arrival);
+
+		book_rest(tally, &w->open, PART_THROTTLED,
+			  min_u64(arrival, waiting_since(&w->open) + throttled_ns));
+	}
+	book_rest(tally, &w->open, part, arrival);
+	return 0;
 }
 
 /* It withheld the wakeup of @next. */
 COLD void recover_wakeup(struct waiter *w, const struct task_struct *next, u64 now)
 {
 	if (bpf_core_field_exists(more_of(next)->sched_info))
-		note_queued(w, next, noted_moment(next, more_of(next)->sched_info.last_queued, now),
-			    task_cpu(next));
+		note_queued(w, next,
+			    noted_moment(next, more_of(next)->sched_info.last_queued, now));
 }
 
 INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
-		       const struct task_struct *prev, bool runnable, u64 now)
+		       const struct task_struct *prev, const struct cfs_rq___why *queue,
+		       bool runnable, u64 now)
 {
 	struct task_state *state = &w->thread.state;
 	u32 switches = task_switches(prev);
 	struct spans ended;
 
 	if (rarely(state->phase != PHASE_RUNNING || state->switches + 1 != switches))
-		recover_switch_in(w, tally, ledger, prev, now);
+		recover_switch_in(w, tally, now);
 	if (usually(now > w->open.from_ns)) {
 		tally->sums.part_ns[PART_RUNNING] += now - w->open.from_ns;
 		ledger->ran_ns += now - w->open.from_ns;
@@ -188,7 +240,7 @@ INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger 
 	ended = task_switch_out(state, now, runnable, switches);
 	count_losses(&ended);
 	if (runnable) {
-		note_queued(w, prev, now, task_cpu(prev));
+		note_queued_on(w, prev, queue, false, now);
 		if (rarely(w->open.throttle & THROTTLE_RUNS))
 			tally->peak_running =
 				max_u64(tally->peak_running, count_running(w->thread.who.cgroup));
@@ -201,7 +253,7 @@ INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger 
 }
 
 INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task_struct *next,
-		      u64 now)
+		      const struct cfs_rq___why *queue, u64 now)
 {
 	struct why_tally *tally = waiter_tally(w);
 	struct spans ended;
@@ -217,7 +269,7 @@ INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task
 			w->open.part = PART_UNKNOWN;
 	}
 	if (usually(w->open.part == PART_QUEUED)) {
-		settle_wait(w, tally, ledger, next, now);
+		settle_wait(w, tally, ledger, next, throttle_since_queued(w, queue, false), now);
 		book_delay(tally, w, ended.delay, now);
 	} else {
 		book_rest(tally, &w->open, PART_UNKNOWN, now);
@@ -227,8 +279,23 @@ INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task
 		thread_tally_release(&w->thread, &tally->head);
 }
 
-/* Workers need no entry in the table of threads: the kernel notes when each was queued. */
-COLD void check_worker(const struct task_struct *p, u64 now, bool open)
+/*
+ * Workers need no entry in the table of threads: the kernel notes when each was queued. But since
+ * 6.12 it takes that note when it moves one that is asleep, so these bound the wait too.
+ */
+u64 unbound_worker_woken_ns[1024];
+
+INLINE u64 *worker_woken_ns(const struct task_struct *p)
+{
+	return &unbound_worker_woken_ns[(u32)p->pid % ARRAY_SIZE(unbound_worker_woken_ns)];
+}
+
+INLINE bool is_unbound_worker(const struct task_struct *p)
+{
+	return rarely(p->flags & PF_WQ_WORKER) && more_of(p)->nr_cpus_allowed > 1;
+}
+
+COLD void check_worker(const struct task_struct *p, u64 now, u64 clock, bool open)
 {
 	struct long_wait *wait;
 	struct notice *notice;
@@ -237,11 +304,12 @@ COLD void check_worker(const struct task_struct *p, u64 now, bool open)
 	if (!bpf_core_field_exists(more_of(p)->sched_info))
 		return;
 	queued = more_of(p)->sched_info.last_queued;
-	delay = queue_of(p)->rq->clock - queued;
+	delay = clock - queued;
 	if (!queued || (s64)delay < (s64)LATE_WORKER_NS || !trace_is_on())
 		return;
-	if (!(p->flags & PF_WQ_WORKER) &&
-	    (p->comm[0] != 'k' || p->comm[1] != 's' || p->comm[2] != 'o' || p->comm[3] != 'f'))
+	if (is_unbound_worker(p))
+		delay = min_u64(delay, now - min_u64(now, *worker_woken_ns(p)));
+	if (delay < LATE_WORKER_NS || (!(p->flags & PF_WQ_WORKER) && !name_starts(p->comm, "ksof")))
 		return;
 	notice = notice_new(NOTICE_LATE_WORKER, sizeof(*wait));
 	if (!notice)
@@ -257,6 +325,7 @@ COLD void check_worker(const struct task_struct *p, u64 now, bool open)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
+	const struct cfs_rq___why *prev_queue = queue_of(prev), *next_queue = queue_of(next);
 	struct waiter *w = (struct waiter *)thread_of(prev);
 	struct ledger *ledger = this_ledger();
 	u64 now = bpf_ktime_get_ns();
@@ -264,21 +333,24 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 	if (!ledger)
 		return 0;
+	if (rarely(ledger->softirq_since_ns))
+		softirq_ends(ledger);
 	tally = w ? waiter_tally(w) : NULL;
-	if (rarely(close_slice(ledger, prev, w, tally, now)))
-		ledger->clock_skew_ns = now - queue_of(prev)->rq->clock;
+	if (rarely(close_slice(ledger, prev, w, tally, now, true)))
+		ledger->clock_skew_ns = now - next_queue->rq->clock;
 	if (tally)
-		switch_out(w, tally, ledger, prev, task_stays_runnable(prev, preempt), now);
+		switch_out(w, tally, ledger, prev, prev_queue, task_stays_runnable(prev, preempt),
+			   now);
 
 	ledger->running_tid = next->pid;
 	ledger->idle = !next->pid;
 	ledger->sent_packet = false;
 	if (rarely(next->flags & PF_KTHREAD) && next->pid)
-		check_worker(next, now, false);
+		check_worker(next, now, next_queue->rq->clock, false);
 	w = (struct waiter *)thread_of(next);
 	ledger->running_cgroup = w ? w->thread.who.cgroup : 0;
 	if (w)
-		switch_in(w, ledger, next, now);
+		switch_in(w, ledger, next, next_queue, now);
 	else if (rarely(thread_was_refused(next)))
 		lose(LOST_NO_ROOM, 1);
 	return 0;
@@ -287,10 +359,13 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(on_wakeup, struct task_struct *p)
 {
+	const struct cfs_rq___why *queue = queue_of(p);
 	struct waiter *w = (struct waiter *)thread_woken(p);
 
 	if (w)
-		note_queued(w, p, w->thread.state.ready_ns, task_cpu(p));
+		note_queued_on(w, p, queue, false, w->thread.state.ready_ns);
+	if (is_unbound_worker(p))
+		*worker_woken_ns(p) = bpf_ktime_get_ns();
 	return 0;
 }
 
@@ -299,7 +374,8 @@ COLD void split_slice(struct ledger *ledger, const struct task_struct *p, u64 no
 {
 	struct waiter *w = (struct waiter *)thread_find(p, p->pid);
 
-	close_slice(ledger, p, w, w ? (struct why_tally *)thread_tally(&w->thread) : NULL, now);
+	close_slice(ledger, p, w, w ? (struct why_tally *)thread_tally(&w->thread) : NULL, now,
+		    false);
 	ledger->running_tid = p->pid;
 	ledger->idle = !p->pid;
 }
@@ -322,6 +398,7 @@ INLINE void waiter_moves(struct waiter *w, const struct task_struct *p, u32 cpu)
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(on_migrate, struct task_struct *p, int to_cpu)
 {
+	const struct cfs_rq___why *queue = queue_of(p);
 	struct waiter *w = (struct waiter *)thread_find(p, p->pid);
 	struct why_tally *tally;
 	struct ledger *ledger;
@@ -334,24 +411,42 @@ int BPF_PROG(on_migrate, struct task_struct *p, int to_cpu)
 	if (!ledger || !tally)
 		return 0;
 	now = bpf_ktime_get_ns();
-	split_slice(ledger, queue_of(p)->rq->curr, now);
-	settle_wait(w, tally, ledger, p, now);
+	split_slice(ledger, queue->rq->curr, now);
+	settle_wait(w, tally, ledger, p, throttle_since_queued(w, queue, false), now);
 	waiter_moves(w, p, to_cpu);
 	return 0;
 }
+
+/* The kernel's throttle clock scales with the CPU's frequency. */
+bool throttle_is_estimate;
 
 /* Never attached: user space runs it on each CPU, to learn who has it. */
 SEC("raw_tp")
 int split(void *ctx)
 {
 	struct task_struct *p = bpf_get_current_task_btf();
+	const struct cfs_rq___why *queue = probed_queue_of(p);
 	struct ledger *ledger = this_ledger();
 
 	if (!ledger)
 		return 0;
-	ledger->run_queue = (u64)queue_of(p)->rq;
+	throttle_is_estimate = !bpf_core_field_exists(queue->throttled_clock_self);
+	ledger->run_queue = (u64)BPF_CORE_READ(queue, rq);
 	split_slice(ledger, p, bpf_ktime_get_ns());
 	return 0;
+}
+
+/* Outside the scheduler, the clock of an idle CPU's queue may have stood still for long. */
+INLINE u64 throttle_clock_at(const struct waiter *w, const struct task_struct *p, u64 now)
+{
+	u64 throttle = throttle_since_queued(w, probed_queue_of(p), true);
+	struct ledger *ledger = ledger_of(task_cpu(p));
+	s64 lag;
+
+	if (!(throttle & THROTTLE_RUNS) || !ledger || !ledger->clock_skew_ns)
+		return throttle ?: w->open.throttle;
+	lag = now - ledger->clock_skew_ns - queue_clock(p);
+	return lag > 0 ? (throttle + lag) | THROTTLE_RUNS : throttle;
 }
 
 INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
@@ -360,7 +455,7 @@ INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
 	struct sighting *seen;
 
 	if ((p->flags & PF_KTHREAD) && !p->on_cpu && p->__state == TASK_RUNNING)
-		check_worker(p, now, true);
+		check_worker(p, now, queue_clock(p), true);
 	if (!w)
 		return;
 	seen = &w->seen[0];
@@ -370,8 +465,7 @@ INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
 	seen->user_ns = more_of(p)->utime;
 	seen->system_ns = more_of(p)->stime;
 	if (w->open.part == PART_QUEUED) {
-		seen->throttle = w->run_queue == throttle_source(p) ? throttle_clock_at(p, now)
-								    : w->open.throttle;
+		seen->throttle = throttle_clock_at(w, p, now);
 		view_take(&seen->view, p, task_cpu(p), now);
 	}
 	barrier();
@@ -396,7 +490,7 @@ int on_sample(void *ctx)
 {
 	struct ledger *ledger = this_ledger();
 	struct sample_key key = { 0 };
-	u64 now = bpf_ktime_get_ns(), none = 0, *count;
+	u64 now = bpf_ktime_get_ns(), one = 1, *count;
 	bool is_target = tid_is_target(bpf_get_current_pid_tgid());
 	int waiting = 0;
 
@@ -415,7 +509,8 @@ int on_sample(void *ctx)
 	key.stack = stack_capture(ctx, key.role == SAMPLE_SOFTIRQ ? STACK_KERNEL
 								  : STACK_KERNEL | STACK_USER);
 	bpf_get_current_comm(key.comm, sizeof(key.comm));
-	bpf_map_update_elem(&samples, &key, &none, BPF_NOEXIST);
+	if (!bpf_map_update_elem(&samples, &key, &one, BPF_NOEXIST))
+		return 0;
 	count = bpf_map_lookup_elem(&samples, &key);
 	if (count)
 		__sync_fetch_and_add(count, 1);

@@ -8,6 +8,7 @@
 #define PF_NO_SETAFFINITY 0x04000000
 #define MAX_RT_PRIO 100
 #define NET_RX_SOFTIRQ 3
+#define SCX_TASK_QUEUED 1
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -55,7 +56,12 @@ struct cpumask___why {
 	unsigned long bits[1];
 };
 
+struct sched_ext_entity___why {
+	__u32 flags;
+};
+
 struct task_struct___why {
+	struct sched_ext_entity___why scx; /* since 6.12, with CONFIG_SCHED_CLASS_EXT */
 	int nr_cpus_allowed;
 	struct cpumask___why cpus_mask;
 	struct sched_info___why sched_info; /* CONFIG_SCHED_INFO */

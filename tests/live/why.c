@@ -65,6 +65,19 @@ TEST(throttled_time_is_that_of_cpu_stat, EVERYWHERE)
 	assert_between(held_by(report, "hog"), 5 * MS, number(report, "total/time/queued_ns"));
 }
 
+TEST(the_limit_of_a_removed_cgroup_is_named, EVERYWHERE)
+{
+	struct test_cgroup cgroup = favoured_cgroup("gone", 10);
+	struct json_object *report;
+
+	cgroup_set_quota(cgroup, 5000, 50000);
+	write_file("job.sh", text("%s\nuntil rmdir %s 2>/dev/null; do sleep 0.01; done\n",
+				  inside(cgroup, "load spin 400"), cgroup.dir));
+	report = why_report(run("waitscope why -j -- sh job.sh"));
+	assert_string_equal(string(report, "evidence/limit_cgroup"), cgroup.path);
+	assert_equal(number(report, "quotas/0/limit_ns"), 5 * MS);
+}
+
 TEST(a_burst_of_threads_spends_the_quota, EVERYWHERE)
 {
 	struct test_cgroup cgroup = favoured_cgroup("bursts", 10);
@@ -75,7 +88,7 @@ TEST(a_burst_of_threads_spends_the_quota, EVERYWHERE)
 	assert_true(strstr(job->out, "Cause: its CPU quota") ||
 		    strstr(job->out, "Causes: its CPU quota"));
 	assert_contains(unwrapped(job->out), "50.0ms per 50.0ms, or 1.00 CPUs. It used 0.");
-	assert_contains(unwrapped(job->out), "threads running at once; each throttling stopped");
+	assert_contains(unwrapped(job->out), "threads running at once.");
 	assert_fits_the_screen(job->out);
 }
 
@@ -143,6 +156,27 @@ TEST(threads_of_one_target_wait_for_each_other, HOST)
 
 	assert_cause(report, "own-threads");
 	assert_at_least(held_by(report, "load"), 0.6 * number(report, "total/time/queued_ns"));
+}
+
+TEST(many_processes_of_one_name_keep_that_name, HOST)
+{
+	struct json_object *report = why_report(
+		run("waitscope why -j -- %s", favoured("trouble -n rival rivals 60 500 0")));
+
+	assert_at_least(held_by(report, "rival"),
+			0.95 * (held_by(report, "rival") + held_by(report, "(other)")));
+}
+
+/* The serial step outlasts what a ledger remembers. */
+TEST(the_serial_step_of_a_build_is_named, GUEST_6_12)
+{
+	const char *build = "sh -c 'load -n cc spin 1000 0 & load -n cc spin 1000 1; wait; "
+			    "load -n ld spin 3000'";
+	struct json_object *report = why_report(run("waitscope why -j -- %s", build));
+
+	assert_string_equal(string(report, "evidence/alone/0/name"), "ld");
+	assert_between(number(report, "evidence/alone/0/held_ns"), 2000 * MS,
+		       number(row_named(report, "ld"), "time/running_ns") + 200 * MS);
 }
 
 /* Waits that span more slices than a ledger's recent past are sampled from its ticks. */
@@ -362,4 +396,18 @@ TEST(a_recording_gives_the_account_and_the_holders, HOST)
 		wall_ns += number(interval, "total/time/wall_ns");
 	}
 	assert_equal(wall_ns, number(report, "total/time/wall_ns"));
+}
+
+TEST(a_recording_of_the_victim_alone_blames_no_neighbour, HOST)
+{
+	struct job *victim =
+		start_named(inside(favoured_cgroup("victim", 10), spinner("victim", 0)), "victim");
+	const char *said;
+
+	start_named(inside(favoured_cgroup("hog", 10), spinner("hog", 0)), "hog");
+	run_ok("waitscope record -d 0.4 -o trace -p %d", victim->pid);
+	said = unwrapped(run_ok("waitscope why -i trace")->out);
+	assert_contains(said, "Cause: none that a recording can prove");
+	assert_contains(said, "cannot tell a busy machine from pinning");
+	assert_contains(said, "hog:");
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* How a wait is divided among the holders of a CPU, and among reports. */
 #include "test.h"
+#include "why/alone.h"
 #include "why/findings.h"
 
 #define MS NSEC_PER_MSEC
@@ -12,7 +13,8 @@ enum {
 	HOG,
 	HELPER,
 	SIBLING,
-	CROWD
+	CROWD,
+	NAMED = 1000 /* from here on, each has a name of its own */
 };
 
 static struct ledger ledger;
@@ -45,6 +47,8 @@ static void hold(u32 pid, u64 ns)
 	slice->holder = (struct holder){ .cgroup = pid == SIBLING ? OWN_CGROUP : pid != IDLE,
 					 .pid = pid,
 					 .flags = pid == IDLE ? HOLDER_IDLE : 0 };
+	if (pid >= NAMED)
+		slice->holder.comm_words[0] = pid;
 	holder_seal(&slice->holder);
 	ledger_close(&ledger, slice, ledger.since_ns + ns, NULL);
 }
@@ -105,21 +109,88 @@ TEST(what_the_ledger_has_forgotten_is_blamed_on_nobody, UNIT)
 {
 	start_waiting();
 	for (int i = 0; i < 4 * TICK_SLICES; i++)
-		hold(HOG, 1 << TICK_SHIFT);
+		hold(i % 2 ? HOG : HELPER, 1 << TICK_SHIFT);
 	end_wait(0);
-	assert_near(held(BLAMED_OTHER, 0), 3 * held(BLAMED_TASK, HOG), 0.3);
+	assert_near(held(BLAMED_OTHER, 0), 3 * (held(BLAMED_TASK, HOG) + held(BLAMED_TASK, HELPER)),
+		    0.3);
 }
 
-TEST(holders_without_room_are_known_by_their_cgroup, UNIT)
+static void wait_behind_a_hundred(u32 first)
 {
 	start_waiting();
-	for (u32 pid = CROWD; pid < CROWD + 100; pid++) {
-		hold(pid, pid == CROWD + 50 ? 9 * MS : MS);
+	for (u32 pid = first; pid < first + 100; pid++) {
+		hold(pid, pid == first + 50 ? 9 * MS : MS);
 		book_wait(&tally, &waiter, &ledger, ledger.since_ns, 0);
 	}
 	end_wait(0);
-	assert_equal(held(BLAMED_TASK, CROWD + 50), 9 * MS);
-	assert_equal(held(BLAMED_CGROUP, 0), (100 - TALLY_HOLDERS) * MS);
+	assert_equal(held(BLAMED_TASK, first + 50), 9 * MS);
+}
+
+TEST(holders_without_room_are_known_by_their_name, UNIT)
+{
+	wait_behind_a_hundred(CROWD);
+	assert_equal(held(BLAMED_TASK, 0), (100 - TALLY_HOLDERS) * MS);
+}
+
+TEST(names_without_room_are_known_by_their_cgroup, UNIT)
+{
+	wait_behind_a_hundred(NAMED);
+	assert_equal(held(BLAMED_CGROUP, 0), (100 - TALLY_HOLDERS - TALLY_NAMES) * MS);
+}
+
+TEST(the_turns_of_one_process_are_one_slice, UNIT)
+{
+	start_waiting();
+	hold(HELPER, 3000);
+	for (int i = 0; i < 10 * RECENT_SLICES; i++)
+		hold(HOG, 1000);
+	end_wait(0);
+	assert_equal(held(BLAMED_TASK, HELPER), 3000);
+	assert_equal(held(BLAMED_TASK, HOG), 10000 * RECENT_SLICES);
+}
+
+TEST(other_cpus_count_only_while_a_task_has_ours, UNIT)
+{
+	const struct idle_view view = { 100, .own = 0x3, .allowed = 0x7, .forbidden = 0x8 };
+	const u64 end_ns = 100ULL << TICK_SHIFT;
+
+	start_waiting();
+	blame_idle_cpus(&tally, &view, 95ULL << TICK_SHIFT, end_ns);
+	assert_equal(tally.sums.queued_ticks, 3 * IDLE_TICKS);
+	assert_equal(tally.sums.allowed_idle_ticks, IDLE_TICKS);
+	assert_equal(tally.sums.forbidden_idle_ticks, IDLE_TICKS);
+	blame_idle_cpus(&tally, &(struct idle_view){ 100, .allowed = 1 }, end_ns - 9000, end_ns);
+	assert_equal(tally.sums.allowed_idle_ticks, IDLE_TICKS);
+	assert_equal(tally.sums.brief_idle_ticks, IDLE_TICKS);
+}
+
+/* One letter for each tick: a target, a stranger, or idle. */
+static void fill(struct ledger *cpu, const char *ticks)
+{
+	*cpu = (struct ledger){ .since_ns = (1000ULL << TICK_SHIFT) + 1 };
+	for (; *ticks; ticks++) {
+		struct slice *slice = ledger_open_slice(cpu);
+
+		slice->holder = (struct holder){ .pid = *ticks,
+						 .flags = *ticks == '.'	  ? HOLDER_IDLE
+							  : *ticks == 's' ? 0
+									  : HOLDER_TARGET };
+		holder_seal(&slice->holder);
+		ledger_close(cpu, slice, cpu->since_ns + (1 << TICK_SHIFT), NULL);
+	}
+}
+
+TEST(a_target_is_alone_beside_an_idle_cpu_and_no_other_target, UNIT)
+{
+	static struct ledger cpus[3];
+
+	start_waiting();
+	fill(&cpus[0], "AAAA.A.");
+	fill(&cpus[1], "B.s.B..");
+	fill(&cpus[2], "..ss...");
+	alone_add(&row.holders, cpus, 3, 1000ULL << TICK_SHIFT, 1007ULL << TICK_SHIFT);
+	assert_equal(held(BLAMED_TASK, 'A'), 3 << TICK_SHIFT);
+	assert_equal(held(BLAMED_TASK, 'B'), 1 << TICK_SHIFT);
 }
 
 TEST(nobody_is_blamed_for_throttled_time, UNIT)

@@ -2,6 +2,7 @@
 /* The rules that name a cause, and the evidence that is parsed for them. */
 #include "test.h"
 #include "why/evidence.h"
+#include "why/holders.h"
 #include "why/story.h"
 
 #define NET_RX 3
@@ -11,7 +12,7 @@ static const struct example {
 	const char *name;
 	const char *causes;
 	u64 running, throttled, own, neighbour, idle, irq_queued, interrupted, unknown_holder;
-	u64 sleeping, allowed_idle, forbidden_idle, worst, delays_of;
+	u64 sleeping, allowed_idle, brief_idle, forbidden_idle, worst, delays_of;
 	double steal;
 	bool unsampled, recorded, may_have_quota;
 } examples[] = {
@@ -39,6 +40,7 @@ static const struct example {
 	{ "too few samples", "neighbour", .running = 5000, .neighbour = 5000, .forbidden_idle = 100,
 	  .unsampled = true },
 	{ "unbalanced", "imbalance", .running = 10000, .own = 10000, .allowed_idle = 100 },
+	{ "hand-overs", "", .running = 5000, .neighbour = 2000, .brief_idle = 90 },
 	{ "interrupted", "interrupts", .running = 10000, .interrupted = 5000 },
 	{ "behind ksoftirqd", "interrupts", .running = 5000, .irq_queued = 5000,
 	  .forbidden_idle = 100 },
@@ -72,6 +74,7 @@ static struct why_row row_of(const struct example *example)
 			  .interrupted_ns[NET_RX] = example->interrupted * ms,
 			  .queued_ticks = ticks,
 			  .allowed_idle_ticks = ticks * example->allowed_idle / 100,
+			  .brief_idle_ticks = ticks * example->brief_idle / 100,
 			  .forbidden_idle_ticks = ticks * example->forbidden_idle / 100 },
 		.worst[0].ns = example->worst * ms,
 	};
@@ -140,6 +143,99 @@ TEST(a_hypervisor_that_takes_most_of_the_cpu_is_blamed, UNIT)
 	findings_free(&findings);
 	report_free(report);
 	machine_close(&machine);
+}
+
+/* A job of ten seconds on four CPUs, whose tasks are added by the caller. */
+static struct machine job_machine;
+static struct findings job;
+
+static struct report *job_report(void)
+{
+	struct report *report = report_new(&why_schema, GROUP_COMM, &job_machine);
+
+	findings_init(&job, &(struct options){ .comms.count = 1 });
+	job.nr_online = 4;
+	machine_learn_cgroup(&job_machine, 1, "/");
+	machine_learn_cgroup(&job_machine, 2, "/batch");
+	report->context = &job;
+	report->end_ns = 10 * NSEC_PER_SEC;
+	return report;
+}
+
+static void job_add(struct report *report, struct why_tally tally)
+{
+	tally.head.flags = TALLY_FIRST;
+	tally.head.who.cgroup = 1;
+	why_row_add(report_row(report, &tally.head)->data, &tally, KIN_TARGETS);
+}
+
+static const char *job_story(struct report *report)
+{
+	enum cause_kind cause;
+	char *parts[3];
+	const char *all;
+
+	report_finish(report, NULL);
+	findings_conclude(NULL, report);
+	cause = ((struct why_row *)report->total->data)->verdict.causes[0];
+	parts[0] = story_besides(report);
+	parts[1] = story_evidence(report, cause);
+	parts[2] = story_advice(report, cause);
+	all = text("%s %s %s", parts[0] ?: "", parts[1], parts[2]);
+	for (int i = 0; i < 3; i++)
+		free(parts[i]);
+	findings_free(&job);
+	report_free(report);
+	machine_close(&job_machine);
+	job_machine = (struct machine){ 0 };
+	return all;
+}
+
+#define S NSEC_PER_SEC
+
+TEST(the_story_says_what_holds_a_job_up, UNIT)
+{
+	const struct why_tally compiler = { { { .tid = 5, .comm = "cc" } },
+					    { { 8 * S, 2 * S }, .behind_own_ns = 2 * S } };
+	struct report *report = job_report();
+	const char *said;
+
+	job_add(report, compiler);
+	job_add(report,
+		(struct why_tally){ { { .tid = 6, .comm = "dd" } }, { { [PART_IO] = 10 * S } } });
+	said = job_story(report);
+	assert_contains(
+		said, "waited for I/O for 10.0s, 50% of the time that it was awake, mostly in dd.");
+	assert_contains(said, "Try: waitscope offcpu --state D");
+
+	report = job_report();
+	job_add(report, compiler);
+	job_add(report, (struct why_tally){ { { .tid = 6, .comm = "ld" } }, { { 7 * S } } });
+	blamed_add(&job.alone, BLAMED_TASK, &(struct holder){ .comm = "ld", .pid = 6 }, 7 * S,
+		   true);
+	said = job_story(report);
+	assert_contains(
+		said,
+		"70% of the time, only one of its threads ran while a CPU was idle: ld:6 for 7.00s.");
+	assert_contains(said, "Try: more CPUs will not shorten");
+}
+
+TEST(strangers_in_the_root_cgroup_are_not_one_neighbour, UNIT)
+{
+	struct report *report = job_report();
+
+	job_add(report,
+		(struct why_tally){
+			{ { .tid = 5, .comm = "db" } },
+			{ { S, 9 * S }, .behind_neighbour_ns = 9 * S },
+			.holders = {
+				{ { 1, 1, .comm = "a", 10, .prio = NICE_0_PRIO }, 3 * S },
+				{ { 2, 1, .comm = "b", 11, .prio = NICE_0_PRIO }, 2 * S },
+				{ { 3, 2, .comm = "c", 12, .prio = NICE_0_PRIO }, 2 * S + 1 },
+				{ { 4, 2, .comm = "d", 13, .prio = NICE_0_PRIO }, 2 * S - 1 } } });
+	assert_contains(
+		job_story(report),
+		"c:12 in /batch for 22% of the queued time, and by that cgroup as a whole for 44%");
 }
 
 TEST(a_limit_is_on_the_cgroup_or_an_ancestor, UNIT)

@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 #include "kinds.h"
 
@@ -193,6 +194,17 @@ static void yield(void)
 		pthread_join(threads[i], NULL);
 }
 
+static void rivals(void)
+{
+	pin_to(third);
+	for (long i = 1; i < first && fork(); i++)
+		;
+	for (long i = 0; i < second; i++)
+		sched_yield();
+	while (wait(NULL) > 0)
+		;
+}
+
 static const struct kind kinds[] = {
 	{ "burst", burst, "THREADS MS N: N times, all use that much CPU at once, then rest" },
 	{ "hop", hop, "N CPU OTHER: real-time; N times, holds CPU for 20 ms and moves to OTHER" },
@@ -202,6 +214,7 @@ static const struct kind kinds[] = {
 	{ "packets", packets,
 	  "MS CPU [OTHER]: sends packets, whose softirqs keep OTHER half busy" },
 	{ "yield", yield, "THREADS N CPU: all are runnable on CPU, and yield it N times" },
+	{ "rivals", rivals, "PROCESSES N CPU: the same with processes" },
 };
 
 int main(int argc, char **argv)

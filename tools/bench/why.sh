@@ -19,6 +19,7 @@ switches() {
 	compare "why: the same, outside the filter" "$(added "waitscope why -p $$" "$load")" \
 		runqlat "$peer" instr
 	switch_cost '100 runnable threads' 'chrt -f 1 trouble yield 100 500 0' instr 0.75x 0.5x
+	switch_cost '100 runnable processes' 'chrt -f 1 trouble rivals 100 500 0' instr
 }
 
 native() {

@@ -23,20 +23,25 @@ u64 irq_lost_ns(const struct why_sums *sums, u32 kind)
 	return sums->interrupted_ns[kind] + sums->behind_irq_ns[kind];
 }
 
-/* Waiting behind a task is the fault of placement for as long as another CPU was idle. */
+/*
+ * Waiting behind a task is the fault of placement for as long as another CPU was idle; or nobody's,
+ * if the wait was too brief for a move to that CPU to pay.
+ */
 static void divide_contention(const struct why_sums *sums, double ns[NR_CAUSES])
 {
 	double contended = (double)sums->behind_own_ns + sums->behind_neighbour_ns;
-	double allowed = 0, forbidden = 0;
+	double allowed = 0, forbidden = 0, brief = 0;
 
 	if (sums->queued_ticks >= MIN_TICKS * IDLE_TICKS) {
 		allowed = (double)sums->allowed_idle_ticks / sums->queued_ticks;
 		forbidden = (double)sums->forbidden_idle_ticks / sums->queued_ticks;
+		brief = (double)sums->brief_idle_ticks / sums->queued_ticks;
 	}
+	ns[CAUSE_NONE] = contended * brief;
 	ns[CAUSE_IMBALANCE] = contended * allowed;
 	ns[CAUSE_PINNING] = contended * forbidden;
-	ns[CAUSE_OWN_THREADS] = sums->behind_own_ns * (1 - allowed - forbidden);
-	ns[CAUSE_NEIGHBOUR] = sums->behind_neighbour_ns * (1 - allowed - forbidden);
+	ns[CAUSE_OWN_THREADS] = sums->behind_own_ns * (1 - allowed - forbidden - brief);
+	ns[CAUSE_NEIGHBOUR] = sums->behind_neighbour_ns * (1 - allowed - forbidden - brief);
 }
 
 static double time_in_short_delays(const struct dist *delay)
@@ -62,7 +67,7 @@ bool looks_throttled(const struct why_row *row)
 static void doubt(const struct why_row *row, bool may_have_quota, double ns[NR_CAUSES])
 {
 	double short_ns = time_in_short_delays(&row->delay);
-	double placement_ns = ns[CAUSE_IMBALANCE] + ns[CAUSE_PINNING];
+	double placement_ns = ns[CAUSE_IMBALANCE] + ns[CAUSE_NONE];
 
 	if (may_have_quota && row->worst[0].ns >= THROTTLE_LIKE_NS &&
 	    ns[CAUSE_NEIGHBOUR] > short_ns)

@@ -96,6 +96,7 @@ void weights_read(struct weights *weights, const struct hierarchy *hierarchy, co
 
 	if (!hierarchy->mount)
 		return;
+	weights->of_task = hierarchy->id ? 1024 : 100;
 	weights->own.path = branch(own_path, other_path);
 	weights->other.path = branch(other_path, own_path);
 	if (weights->own.path)

@@ -43,11 +43,12 @@ void findings_clear(struct findings *findings)
 		free(findings->limits[--findings->nr_limits].path);
 	for (int role = 0; role < NR_SAMPLE_ROLES; role++)
 		sampled_clear(&findings->sampled[role]);
+	free(findings->alone.all);
 	free(findings->by_name.all);
 	free(findings->by_cgroup.all);
 	free(findings->weights.own.path);
 	free(findings->weights.other.path);
-	findings->by_name = findings->by_cgroup = (struct blamed_list){ 0 };
+	findings->alone = findings->by_name = findings->by_cgroup = (struct blamed_list){ 0 };
 	findings->weights = (struct weights){ 0 };
 	memset(findings->late_workers, 0, sizeof(findings->late_workers));
 }
@@ -76,7 +77,7 @@ static void book_open_wait(struct why_tally *tally, struct waiter *waiter, struc
 	from_ns =
 		book_wait(tally, waiter, ledger, now_ns, throttle_at(&waiter->open, seen, now_ns));
 	if (seen->at_ns > from_ns)
-		blame_idle_cpus(tally, &seen->view, from_ns);
+		blame_idle_cpus(tally, &seen->view, from_ns, now_ns);
 	if (now_ns > began_ns)
 		book_long_wait(tally, waiter, now_ns - began_ns, now_ns, true);
 }
@@ -179,35 +180,50 @@ static const struct row *worst_off(const struct report *report)
 	return worst ?: report->total;
 }
 
-static const struct blamed *first_stranger(const struct blamed_list *list, u64 cgroup)
+/* The tasks of a cgroup count as one neighbour, unless it is the root or the row's own. */
+static u64 neighbourhood_ns(const struct findings *findings, struct machine *machine,
+			    const struct blamed *blamed, u64 own_cgroup)
 {
-	for (size_t i = 0; i < list->count; i++) {
-		const struct blamed *blamed = &list->all[i];
+	u64 id = blamed->holder.cgroup;
 
-		if (blamed_has_cgroup(blamed) && !blamed->own &&
-		    (!cgroup || blamed->holder.cgroup == cgroup))
-			return blamed;
-	}
-	return NULL;
-}
-
-static void find_neighbour(struct findings *findings, const struct why_row *row)
-{
-	u64 cgroup = 0;
-
-	findings->by_name = blamed_group(&row->holders, true);
-	findings->by_cgroup = blamed_group(&row->holders, false);
-	findings->neighbour_cgroup_ns = 0;
+	if (id == own_cgroup || !strcmp(machine_cgroup(machine, id)->path, "/"))
+		return blamed->ns - blamed->own_ns;
 	for (size_t i = 0; i < findings->by_cgroup.count; i++) {
 		const struct blamed *group = &findings->by_cgroup.all[i];
 
-		if (blamed_has_cgroup(group) &&
-		    group->ns - group->own_ns > findings->neighbour_cgroup_ns) {
-			findings->neighbour_cgroup_ns = group->ns - group->own_ns;
-			cgroup = group->holder.cgroup;
+		if (blamed_has_cgroup(group) && group->holder.cgroup == id)
+			return group->ns - group->own_ns;
+	}
+	return 0;
+}
+
+static void find_neighbour(struct findings *findings, struct machine *machine,
+			   const struct why_row *row)
+{
+	findings->by_name = blamed_group(&row->holders, true);
+	findings->by_cgroup = blamed_group(&row->holders, false);
+	findings->neighbour = NULL;
+	findings->neighbour_cgroup_ns = 0;
+	for (size_t i = 0; i < findings->by_name.count; i++) {
+		const struct blamed *blamed = &findings->by_name.all[i];
+		u64 ns = blamed_has_cgroup(blamed) && !blamed->own
+				 ? neighbourhood_ns(findings, machine, blamed, row->waiting_in.id)
+				 : 0;
+
+		if (ns > findings->neighbour_cgroup_ns) {
+			findings->neighbour = blamed;
+			findings->neighbour_cgroup_ns = ns;
 		}
 	}
-	findings->neighbour = first_stranger(&findings->by_name, cgroup);
+}
+
+static void group_alone(struct findings *findings)
+{
+	struct blamed_list by_process = findings->alone;
+
+	blamed_finish(&by_process, 0);
+	findings->alone = blamed_group(&by_process, true);
+	free(by_process.all);
 }
 
 void findings_conclude(struct run *run, struct report *report)
@@ -224,7 +240,8 @@ void findings_conclude(struct run *run, struct report *report)
 		findings->kinship != KIN_TARGETS && (!findings->has_targets || report->nr_rows > 1);
 	findings->focus = findings->ranks ? worst_off(report) : report->total;
 	focus = findings->focus->data;
-	find_neighbour(findings, focus);
+	find_neighbour(findings, report->machine, focus);
+	group_alone(findings);
 	findings->limit = NULL;
 	if (focus->throttled_in.id)
 		findings->limit =

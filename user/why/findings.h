@@ -16,6 +16,7 @@ struct limit {
 /* What decides between two tasks on one CPU: the weights of their cgroups where those part. */
 struct weights {
 	const char *file; /* "cpu.weight" or "cpu.shares"; NULL if nothing is known */
+	int of_task;	  /* at nice 0, on that scale */
 	struct {
 		char *path; /* NULL if the task is in the parent of the other's cgroup */
 		s64 weight;
@@ -28,6 +29,7 @@ struct findings {
 	bool has_targets;
 	const char *target_name; /* or NULL */
 	bool recorded;
+	bool has_gaps; /* in a recording: CPUs or tasks were left out */
 	bool has_cgroups;
 	bool throttle_is_estimate;
 
@@ -39,6 +41,8 @@ struct findings {
 	double io_pressure;
 	struct long_wait late_workers[NR_WORST];
 	struct sampled sampled[NR_SAMPLE_ROLES];
+	struct blamed_list alone; /* targets that ran with no other; by name, once concluded */
+	u32 nr_online;		  /* CPUs; 0 if it is not known */
 
 	/* The conclusion. */
 	double steal;
@@ -46,8 +50,8 @@ struct findings {
 	const struct row *focus; /* whose story is told: the total, or the worst off */
 	struct blamed_list by_name;
 	struct blamed_list by_cgroup;
-	const struct blamed *neighbour; /* in by_name: the main task of the main other cgroup */
-	u64 neighbour_cgroup_ns;
+	const struct blamed *neighbour; /* in by_name */
+	u64 neighbour_cgroup_ns;	/* with the others of its cgroup, if they count as one */
 	const struct limit *limit;
 	struct weights weights;
 };

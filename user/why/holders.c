@@ -4,8 +4,9 @@
 
 #include <sched.h>
 
-/* Beyond these, the lightest are known only by their cgroup, so that a list stays small. */
-#define MAX_NAMED 256
+/* So that a list stays small, the lightest are known only by name, and then only by cgroup. */
+#define MAX_WITH_PID 256
+#define MAX_NAMED 512
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -40,9 +41,13 @@ static void merge_equals(struct blamed_list *list, bool any_pid)
 			list->all[++kept] = list->all[i];
 			continue;
 		}
+		/* The entry without a pid sorts first, and does not hide a process that outweighs
+		 * it. */
+		if (!last->holder.pid && next.ns > last->ns)
+			last->holder.pid = list->all[i].holder.pid;
 		last->ns += next.ns;
 		last->own_ns += next.own_ns;
-		last->processes += any_pid;
+		last->processes += any_pid ? next.processes : 0;
 	}
 	list->merged = list->count = kept + 1;
 	for (size_t i = 0; i < list->count; i++)
@@ -64,6 +69,11 @@ static void add(struct blamed_list *list, const struct blamed *blamed)
 	if (list->count < 2 * list->merged + 16)
 		return;
 	merge_equals(list, false);
+	if (list->count <= MAX_WITH_PID)
+		return;
+	for (size_t i = MAX_WITH_PID; i < list->count; i++)
+		list->all[i].holder.pid = 0;
+	merge_equals(list, false);
 	for (size_t i = MAX_NAMED; i < list->count; i++)
 		forget_task(&list->all[i]);
 }
@@ -71,7 +81,7 @@ static void add(struct blamed_list *list, const struct blamed *blamed)
 void blamed_add(struct blamed_list *list, enum blamed_kind kind, const struct holder *holder,
 		u64 ns, bool own)
 {
-	struct blamed blamed = { kind, .processes = 1, .ns = ns };
+	struct blamed blamed = { kind, .ns = ns };
 
 	if (kind == BLAMED_TASK || kind == BLAMED_CGROUP) {
 		blamed.holder = *holder;
@@ -97,10 +107,18 @@ static void release_list(void *list)
 
 const struct merger merge_blamed = { merge_lists, release_list };
 
+u64 blamed_total_ns(const struct blamed_list *list)
+{
+	u64 ns = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		ns += list->all[i].ns;
+	return ns;
+}
+
 void blamed_finish(struct blamed_list *list, u64 queued_ns)
 {
-	for (size_t i = 0; i < list->count; i++)
-		queued_ns -= min_u64(queued_ns, list->all[i].ns);
+	queued_ns -= min_u64(queued_ns, blamed_total_ns(list));
 	blamed_add(list, BLAMED_OTHER, NULL, queued_ns, false);
 	merge_equals(list, false);
 }
@@ -111,6 +129,8 @@ struct blamed_list blamed_group(const struct blamed_list *list, bool by_name)
 
 	for (size_t i = 0; i < list->count; i++) {
 		groups.all[i] = list->all[i];
+		groups.all[i].more = !list->all[i].holder.pid;
+		groups.all[i].processes = !groups.all[i].more;
 		if (!by_name)
 			forget_task(&groups.all[i]);
 	}
@@ -127,7 +147,7 @@ const char *blamed_name(const struct blamed *blamed)
 
 struct blamed blamed_of(const struct holder *holder)
 {
-	struct blamed blamed = { BLAMED_TASK, *holder, .processes = 1 };
+	struct blamed blamed = { BLAMED_TASK, *holder };
 
 	blamed.holder.comm[COMM_LEN - 1] = '\0';
 	if (holder->flags & (HOLDER_IDLE | HOLDER_UNKNOWN))

@@ -72,14 +72,10 @@ struct json_object *json_of_holders(struct machine *machine, const struct blamed
 {
 	struct json_object *holders = json_object_new_array_ext(JSON_ROW_HOLDERS + 1);
 	struct blamed_list shown = { 0 };
-	u64 all_ns = 0;
 
-	for (size_t i = 0; i < list->count; i++) {
-		all_ns += list->all[i].ns;
-		if (i < limit)
-			*array_push(shown.all, shown.count) = list->all[i];
-	}
-	blamed_finish(&shown, all_ns);
+	for (size_t i = 0; i < list->count && i < limit; i++)
+		*array_push(shown.all, shown.count) = list->all[i];
+	blamed_finish(&shown, blamed_total_ns(list));
 	for (size_t i = 0; i < shown.count; i++)
 		json_object_array_add(holders, json_of_holder(machine, &shown.all[i]));
 	free(shown.all);
@@ -165,7 +161,6 @@ static struct json_object *json_of_evidence(const struct findings *findings, str
 	if (findings->limit) {
 		put(evidence, "limit_cgroup", json_of_name(findings->limit->path));
 		put_number(evidence, "peak_running", focus->peak_running);
-		put_number(evidence, "throttled_waits", focus->sums.throttled_waits);
 	}
 	if (findings->neighbour)
 		put(evidence, "neighbour", json_of_holder(report->machine, findings->neighbour));
@@ -179,6 +174,8 @@ static struct json_object *json_of_evidence(const struct findings *findings, str
 			put_number(irqs, irq_name(kind), irq_lost_ns(&focus->sums, kind));
 	}
 	put(evidence, "interrupts_ns", irqs);
+	put(evidence, "alone",
+	    json_of_holders(report->machine, &findings->alone, JSON_ROW_HOLDERS));
 	put_share(evidence, "steal", findings->recorded ? -1 : findings->steal);
 	put_share(evidence, "memory_pressure", findings->memory_pressure);
 	put_share(evidence, "io_pressure", findings->io_pressure);

@@ -23,6 +23,7 @@ static struct recorded_cpu *cpu_of(struct recorded_why *recorded, u32 number)
 	if (rarely(!recorded->cpus[number])) {
 		recorded->cpus[number] = xcalloc(1, sizeof(struct recorded_cpu));
 		recorded->cpus[number]->ledger.since_ns = recorded->stream.info.start_ns;
+		recorded->cpus[number]->ledger.idle = true;
 	}
 	return recorded->cpus[number];
 }
@@ -88,8 +89,15 @@ static struct waiter *waiter_of(struct recorded_why *recorded, struct task *task
 	return waiter;
 }
 
+/* A recording of some tasks shows a CPU to be busy only while one of them has it. */
+static bool may_be_idle(const struct recorded_why *recorded, const struct task *task)
+{
+	return !task || task_is_idle(task) || (recorded->stream.info.partial && !task->traced);
+}
+
 /* @task, which may be NULL, has had the open slice. */
-static void close_slice(struct recorded_cpu *cpu, const struct task *task, u64 now_ns)
+static void close_slice(struct recorded_why *recorded, struct recorded_cpu *cpu,
+			const struct task *task, u64 now_ns)
 {
 	struct slice *slice = ledger_open_slice(&cpu->ledger);
 	struct holder *holder = &slice->holder;
@@ -104,10 +112,14 @@ static void close_slice(struct recorded_cpu *cpu, const struct task *task, u64 n
 			.pid = task->who.pid,
 			.prio = task->prio,
 			.flags = (task->matches ? HOLDER_TARGET : 0) |
-				 (task->kernel ? HOLDER_KERNEL : 0),
+				 (task->kernel && serves_interrupts(task->who.comm)
+					  ? HOLDER_IRQ_THREAD
+					  : 0),
 		};
 		memcpy(holder->comm, task->who.comm, COMM_LEN);
 	}
+	if (may_be_idle(recorded, task))
+		holder->flags |= HOLDER_MAYBE_IDLE;
 	holder_seal(holder);
 	cpu->lost_events = false;
 	ledger_close(&cpu->ledger, slice, max_u64(now_ns, cpu->ledger.since_ns), NULL);
@@ -121,7 +133,7 @@ static struct ledger *ledger_up_to_now(struct recorded_why *recorded, const stru
 		     cpu->ledger.since_ns >= waiter->open.ready_ns;
 
 	if (cpu->ledger.since_ns < recorded->stream.now_ns)
-		close_slice(cpu, known ? cpu->running : NULL, recorded->stream.now_ns);
+		close_slice(recorded, cpu, known ? cpu->running : NULL, recorded->stream.now_ns);
 	return &cpu->ledger;
 }
 
@@ -130,11 +142,16 @@ static struct idle_view view_from(const struct recorded_why *recorded, u32 own)
 {
 	struct idle_view view = { .tick = recorded->stream.now_ns >> TICK_SHIFT };
 
-	for (u32 other = 0; other < recorded->nr_cpus && !recorded->stream.info.partial; other++) {
-		if (other != own && recorded->cpus[other])
-			view.allowed |=
-				ledger_idle_ticks(&recorded->cpus[other]->ledger, view.tick);
+	for (u32 cpu = 0; cpu < max_u64(recorded->nr_cpus, recorded->stream.info.nr_cpus); cpu++) {
+		if (cpu < recorded->nr_cpus && recorded->cpus[cpu])
+			idle_view_add(&view, &recorded->cpus[cpu]->ledger,
+				      &recorded->cpus[cpu]->ledger, cpu == own, true);
+		else if (recorded->findings.has_gaps)
+			view.allowed = ~0ULL;
 	}
+	/* The task waited there, so the recording has all of that CPU's switches. */
+	if (recorded->stream.info.partial)
+		view.own = 0;
 	return view;
 }
 
@@ -147,7 +164,7 @@ static void settle_wait(struct recorded_why *recorded, struct why_tally *tally,
 	if ((from_ns ^ now_ns) >> TICK_SHIFT) {
 		struct idle_view view = view_from(recorded, waiter->open.cpu);
 
-		blame_idle_cpus(tally, &view, from_ns);
+		blame_idle_cpus(tally, &view, from_ns, now_ns);
 	}
 }
 
@@ -187,9 +204,9 @@ static void on_switch(struct recorded_why *recorded, const struct stream_event *
 
 	if (cpu->running && cpu->running != event->prev && !recorded->stream.info.partial)
 		cpu->lost_events = true;
-	close_slice(cpu, event->prev, event->time_ns);
+	close_slice(recorded, cpu, event->prev, event->time_ns);
 	cpu->running = event->next;
-	cpu->ledger.idle = task_is_idle(event->next);
+	cpu->ledger.idle = may_be_idle(recorded, event->next);
 	if (event->prev->matches)
 		switch_out(recorded, event);
 	if (event->next->matches)
@@ -311,10 +328,6 @@ static int snapshot(struct stream *stream, bool last)
 		stream->run->report,
 		"A recording cannot show quotas, affinities, interrupts or steal: throttled time "
 		"is in queued.");
-	if (stream->info.partial)
-		report_note(
-			stream->run->report,
-			"This one has only its targets' events, so it cannot show idle CPUs either.");
 	if (stream->info.foreign)
 		report_note(stream->run->report,
 			    "perf's has no cgroups, and its waits for I/O count as blocked.");
@@ -324,15 +337,25 @@ static int snapshot(struct stream *stream, bool last)
 
 static void find_running(void *recorded, struct task *task)
 {
-	if (task->traced && task->state.phase == PHASE_RUNNING && task->cpu < MAX_CPUS)
+	if (task->traced && task->state.phase == PHASE_RUNNING && task->cpu < MAX_CPUS) {
 		cpu_of(recorded, task->cpu)->running = task;
+		cpu_of(recorded, task->cpu)->ledger.idle = task_is_idle(task);
+	}
 }
 
 static int begin(struct stream *stream)
 {
 	struct recorded_why *recorded = stream->context;
+	struct findings *findings = &recorded->findings;
 
-	recorded->findings.has_cgroups = !stream->info.foreign;
+	findings->has_cgroups = !stream->info.foreign;
+	findings->has_gaps = stream->info.partial || stream->run->report->cpus;
+	/* Its targets are one set, as they would be live. */
+	if (stream->info.partial) {
+		findings->has_targets = true;
+		if (findings->kinship != KIN_CGROUP)
+			findings->kinship = KIN_TARGETS;
+	}
 	stream_each_task(stream, find_running, recorded);
 	return 0;
 }

@@ -48,6 +48,11 @@ u64 why_waiting_ns(const struct why_row *row)
 	return row->sums.part_ns[PART_QUEUED] + row->sums.part_ns[PART_THROTTLED];
 }
 
+u64 why_held_up_ns(const struct why_row *row)
+{
+	return row->sums.part_ns[PART_IO] + row->sums.part_ns[PART_BLOCKED];
+}
+
 u64 why_wanted_ns(const struct why_row *row)
 {
 	return why_waiting_ns(row) + row->sums.part_ns[PART_RUNNING];
@@ -102,21 +107,24 @@ static void merge_votes(void *into, const void *from)
 static void add_holders(struct why_row *row, const struct why_tally *tally, enum kinship kinship)
 {
 	const struct identity *who = &tally->head.who;
+	bool mostly_own = tally->sums.behind_own_ns > tally->sums.behind_neighbour_ns;
 
-	for (int i = 0; i < TALLY_HOLDERS; i++) {
-		const struct held *held = &tally->holders[i];
+	for (int i = 0; i < TALLY_HOLDERS + TALLY_NAMES; i++) {
+		const struct held *held =
+			i < TALLY_HOLDERS ? &tally->holders[i] : &tally->names[i - TALLY_HOLDERS];
+		const struct holder *holder = &held->holder;
+		bool own = i >= TALLY_HOLDERS && kinship == KIN_PROCESS
+				   ? mostly_own && holder->cgroup == who->cgroup
+				   : holder_is_kin(holder, who, kinship);
 
-		blamed_add(&row->holders, blamed_of(&held->holder).kind, &held->holder, held->ns,
-			   holder_is_kin(&held->holder, who, kinship));
+		blamed_add(&row->holders, blamed_of(holder).kind, holder, held->ns, own);
 	}
 	for (int i = 0; i < TALLY_CGROUPS; i++) {
 		u64 id = tally->cgroups[i].id;
 
 		blamed_add(&row->holders, id ? BLAMED_CGROUP : BLAMED_IDLE,
 			   &(struct holder){ .cgroup = id }, tally->cgroups[i].ns,
-			   id == who->cgroup &&
-				   (kinship == KIN_CGROUP ||
-				    tally->sums.behind_own_ns > tally->sums.behind_neighbour_ns));
+			   id == who->cgroup && (kinship == KIN_CGROUP || mostly_own));
 	}
 }
 

@@ -37,6 +37,7 @@ struct blamed {
 	struct holder holder;
 	bool own;      /* one of the row's own threads */
 	u32 processes; /* that it stands for, once grouped */
+	bool more;     /* and others, whose pids are not known */
 	u64 ns;
 	u64 own_ns; /* of that; a total has rows to which it is kin, and others */
 };
@@ -74,6 +75,7 @@ const char *part_name(enum part part);
 u64 why_wall_ns(const struct why_row *row);
 u64 why_waiting_ns(const struct why_row *row); /* queued or throttled */
 u64 why_wanted_ns(const struct why_row *row);  /* that, or running */
+u64 why_held_up_ns(const struct why_row *row); /* in I/O, or blocked */
 
 /* @kinship says which of its holders are the row's own. */
 void why_row_add(struct why_row *row, const struct why_tally *tally, enum kinship kinship);
@@ -83,6 +85,8 @@ void blamed_finish(struct blamed_list *list, u64 queued_ns);
 
 /* A new list, largest first, with one entry for each cgroup, or for each name in each cgroup. */
 struct blamed_list blamed_group(const struct blamed_list *list, bool by_name);
+
+u64 blamed_total_ns(const struct blamed_list *list);
 
 /* The task's name, "(idle)" or "(other)"; raw bytes. */
 const char *blamed_name(const struct blamed *blamed);

@@ -131,11 +131,12 @@ void sampler_collect(struct sampler *sampler, const struct bpf_map *map,
 		u64 count;
 
 		more = !bpf_map_get_next_key(fd, &key, &next);
-		if (!bpf_map_lookup_and_delete_elem(fd, &key, &count) && count)
+		if (!bpf_map_lookup_and_delete_elem(fd, &key, &count))
 			add_stack(sampler, &sampled[key.role], &key, count);
 	}
 	for (int role = 0; role < NR_SAMPLE_ROLES; role++)
 		merge_stacks(&sampled[role]);
+	stacks_expire(sampler->stacks);
 }
 
 void sampled_clear(struct sampled *sampled)

@@ -9,6 +9,9 @@
 /* A part of the account is worth a sentence from this share on. */
 #define NOTABLE 0.1
 
+/* And the time for which one target ran alone, from this share of the report on. */
+#define NOTABLY_SERIAL 0.25
+
 struct story {
 	const struct report *report;
 	const struct findings *findings;
@@ -50,10 +53,11 @@ static u64 duration_ns(const struct story *story)
 
 char *story_holder(const struct blamed *blamed)
 {
-	if (blamed->kind != BLAMED_TASK)
+	if (blamed->kind == BLAMED_TASK && blamed->processes > 1)
+		return xasprintf("%s:(%u%s)", blamed_name(blamed), blamed->processes,
+				 blamed->more ? "+" : "");
+	if (blamed->kind != BLAMED_TASK || !blamed->holder.pid)
 		return xstrdup(blamed_name(blamed));
-	if (blamed->processes > 1)
-		return xasprintf("%s:(%u)", blamed_name(blamed), blamed->processes);
 	return xasprintf("%s:%u", blamed_name(blamed), blamed->holder.pid);
 }
 
@@ -200,9 +204,6 @@ static void tell_quota(struct story *story)
 	tell(story, ". It used %.2f CPUs on average", used_cpus(story));
 	if (peak)
 		tell(story, ", with up to %llu thread%s running at once", peak, plural(peak));
-	if (story->row->sums.throttled_waits >= 2 * quota->throttled_periods)
-		tell(story, "; each throttling stopped about %.0f threads",
-		     (double)story->row->sums.throttled_waits / quota->throttled_periods);
 	tell(story, ".");
 }
 
@@ -218,11 +219,12 @@ static void tell_weights(struct story *story)
 		     weights->other.weight, weights->other.path, weights->own.weight,
 		     weights->own.path);
 	else if (weights->other.path)
-		tell(story, " Its %s is %lld (%s); the target competes with that as a bare task.",
-		     weights->file, weights->other.weight, weights->other.path);
+		tell(story, " Its %s is %lld (%s); each of your tasks weighs %d at nice 0.",
+		     weights->file, weights->other.weight, weights->other.path, weights->of_task);
 	else if (weights->own.path)
-		tell(story, " It competes as a bare task with your %s of %lld (%s).", weights->file,
-		     weights->own.weight, weights->own.path);
+		tell(story,
+		     " Your %s is %lld (%s); each task in the cgroup above weighs %d at nice 0.",
+		     weights->file, weights->own.weight, weights->own.path, weights->of_task);
 	else if (story->findings->neighbour->kind == BLAMED_TASK)
 		tell(story, " Both are in one cgroup, where it runs at nice %d.",
 		     holder->prio - NICE_0_PRIO);
@@ -241,22 +243,29 @@ static void tell_neighbour(struct story *story)
 	tell_holder(story, findings->neighbour);
 	tell(story, " for %s of the queued time",
 	     share_of(findings->neighbour->ns, queued_ns).text);
-	if (findings->neighbour_cgroup_ns > findings->neighbour->ns + NOTABLE * queued_ns &&
-	    strcmp(machine_cgroup(story->report->machine, findings->neighbour->holder.cgroup)->path,
-		   "/") != 0)
+	if (findings->neighbour_cgroup_ns > findings->neighbour->ns + NOTABLE * queued_ns)
 		tell(story, ", and by that cgroup as a whole for %s",
 		     share_of(findings->neighbour_cgroup_ns, queued_ns).text);
 	tell(story, ".");
 	tell_weights(story);
 }
 
-static void tell_own_threads(struct story *story)
+static bool fills_the_machine(const struct story *story)
 {
-	tell(story,
-	     "Its threads waited for each other: on average %.1f were runnable, and %.1f ran.",
+	return story->findings->nr_online && used_cpus(story) >= 0.85 * story->findings->nr_online;
+}
+
+static void tell_parallelism(struct story *story)
+{
+	u32 online = story->findings->nr_online;
+
+	tell(story, "on average %.1f were runnable, and %.1f ran",
 	     (double)(story->part_ns[PART_RUNNING] + story->part_ns[PART_QUEUED]) /
 		     duration_ns(story),
 	     used_cpus(story));
+	if (online)
+		tell(story, " on the machine's %u CPU%s", online, plural(online));
+	tell(story, ".");
 }
 
 static void tell_placement(struct story *story, bool allowed)
@@ -309,16 +318,88 @@ static bool stalls_on_memory(const struct story *story)
 }
 
 /* Sleep is left out, since idle threads would always make it the largest. */
-static enum part main_part(const struct story *story)
+static bool is_notable(const struct story *story, u64 ns)
 {
-	const u64 *ns = story->part_ns;
-	enum part most = ns[PART_IO] > ns[PART_BLOCKED] ? PART_IO : PART_BLOCKED;
+	return ns && ns >= NOTABLE * min_u64(duration_ns(story), why_wall_ns(story->row));
+}
 
-	if (ns[PART_RUNNING] >= ns[most])
-		most = PART_RUNNING;
-	return ns[most] >= NOTABLE * min_u64(duration_ns(story), why_wall_ns(story->row))
-		       ? most
-		       : PART_SLEEPING;
+static bool mainly_held_up(const struct story *story)
+{
+	u64 ns = why_held_up_ns(story->row);
+
+	return is_notable(story, ns) && ns > why_waiting_ns(story->row) &&
+	       ns > story->part_ns[PART_RUNNING] / 4;
+}
+
+/* Whether the story is of one job, with more than one thread. */
+static bool is_parallel_job(const struct story *story)
+{
+	const struct report *report = story->report;
+
+	return story->findings->has_targets && !story->findings->ranks &&
+	       (report->nr_rows > 1 || (report->nr_rows && report->rows[0]->nr_threads > 1));
+}
+
+/* With the causes that keep a CPU idle, running alone is no trait of the job. */
+static bool mainly_serial(const struct story *story)
+{
+	enum cause_kind cause = story->row->verdict.causes[0];
+
+	return is_parallel_job(story) && cause != CAUSE_QUOTA && cause != CAUSE_PINNING &&
+	       cause != CAUSE_IMBALANCE &&
+	       blamed_total_ns(&story->findings->alone) >=
+		       max_u64(STALL_NS, NOTABLY_SERIAL * duration_ns(story));
+}
+
+static void tell_held_up(struct story *story)
+{
+	const struct report *report = story->report;
+	u64 ns = why_held_up_ns(story->row);
+
+	tell(story,
+	     "Its main wait was not for a CPU: it %s for %s, %s of the time that it was awake",
+	     story->part_ns[PART_IO] > 10 * story->part_ns[PART_BLOCKED] ? "waited for I/O"
+	     : story->part_ns[PART_IO]					 ? "was in I/O or blocked"
+									 : "was blocked",
+	     duration(ns).text, share_of(ns, ns + why_wanted_ns(story->row)).text);
+	for (size_t i = 0; i < report->nr_rows && report->nr_rows > 1 && !story->findings->ranks;
+	     i++) {
+		if (why_held_up_ns(report->rows[i]->data) > ns / 2)
+			tell(story, ", mostly in %s", report->rows[i]->name);
+	}
+	tell(story, ".");
+}
+
+static void tell_serial(struct story *story)
+{
+	const struct blamed_list *alone = &story->findings->alone;
+	u64 ns = min_u64(blamed_total_ns(alone), duration_ns(story));
+
+	tell(story, "For %s, %s of the time, only one of its threads ran while a CPU was idle",
+	     duration(ns).text, share_of(ns, duration_ns(story)).text);
+	for (size_t i = 0; i < min_u64(alone->count, 3) && (!i || alone->all[i].ns >= NOTABLE * ns);
+	     i++) {
+		AUTO_FREE char *name = story_holder(&alone->all[i]);
+
+		tell(story, "%s %s for %s", i ? "," : ":", name,
+		     duration(min_u64(alone->all[i].ns, ns)).text);
+	}
+	tell(story, ".");
+}
+
+char *story_besides(const struct report *report)
+{
+	struct story story = story_of(report);
+
+	if (mainly_held_up(&story)) {
+		tell_held_up(&story);
+	} else if (mainly_serial(&story)) {
+		tell_serial(&story);
+	} else {
+		free(story.text);
+		return NULL;
+	}
+	return story.text;
 }
 
 static void tell_time_spent(struct story *story)
@@ -341,10 +422,16 @@ static void tell_time_spent(struct story *story)
 	if (stalls_on_memory(story))
 		tell(story, " It is under memory pressure: reclaim held it up for %s.",
 		     duration(sums->memory_stall_ns).text);
-	if (!looks_throttled(story->row) &&
-	    sums->behind_idle_ns > NOTABLE * why_wanted_ns(story->row) &&
-	    sums->behind_idle_ns > story->part_ns[PART_QUEUED] / 2)
-		tell(story, " Most of the waiting was for an idle CPU to wake up.");
+	if (is_parallel_job(story) && used_cpus(story) >= 0.5) {
+		tell(story, " Of its threads, ");
+		tell_parallelism(story);
+	}
+	if (waited_much(story) && !findings->recorded) {
+		if (sums->behind_idle_ns > story->part_ns[PART_QUEUED] / 2)
+			tell(story, " Most of the queued time went to waking an idle CPU.");
+		else if (sums->brief_idle_ticks > sums->queued_ticks / 2)
+			tell(story, " Most waits were too brief for a move to an idle CPU to pay.");
+	}
 	if (findings->memory_pressure >= 0 && findings->io_pressure >= 0)
 		tell(story, " The machine's stalls: memory %s, I/O %s.",
 		     percentage(findings->memory_pressure).text,
@@ -354,17 +441,20 @@ static void tell_time_spent(struct story *story)
 static void tell_suspicion(struct story *story)
 {
 	const struct why_sums *sums = &story->row->sums;
+	u64 idle_ticks = sums->allowed_idle_ticks + sums->brief_idle_ticks;
 
 	if (looks_throttled(story->row))
 		tell(story,
 		     "Its own CPU was idle for %s of the queued time, which is the mark of a "
 		     "quota. ",
 		     share_of(sums->behind_idle_ns, story->part_ns[PART_QUEUED]).text);
-	else if (sums->allowed_idle_ticks > sums->queued_ticks / 2)
+	else if (idle_ticks > sums->queued_ticks / 2 && story->findings->has_gaps)
+		tell(story, "The recording does not show whether other CPUs were idle meanwhile, "
+			    "so it cannot tell a busy machine from pinning. ");
+	else if (idle_ticks > sums->queued_ticks / 2)
 		tell(story,
-		     "Another CPU was idle for %s of the queued time, so it is pinning or an "
-		     "imbalance. ",
-		     share_of(sums->allowed_idle_ticks, sums->queued_ticks).text);
+		     "Another CPU was idle for %s of the queued time, so it may be pinning. ",
+		     share_of(idle_ticks, sums->queued_ticks).text);
 	else if (story->row->worst[0].ns >= STALL_NS)
 		tell(story,
 		     "Waits this long may be a quota's doing, whoever had the CPU meanwhile. ");
@@ -382,7 +472,8 @@ char *story_evidence(const struct report *report, enum cause_kind kind)
 		tell_neighbour(&story);
 		break;
 	case CAUSE_OWN_THREADS:
-		tell_own_threads(&story);
+		tell(&story, "Its threads waited for each other: ");
+		tell_parallelism(&story);
 		break;
 	case CAUSE_PINNING:
 	case CAUSE_IMBALANCE:
@@ -433,23 +524,32 @@ static const char *next_step(const struct story *story)
 	if (story->row->worst[0].ns >= STALL_NS)
 		return "add -g to see what the holder does, or catch the next stall with "
 		       "waitscope record --last 2s --trigger 50ms.";
+	if (is_notable(story, story->part_ns[PART_RUNNING]))
+		return "the time goes to its own work: add -g to see which code runs.";
+	return "waitscope offcpu --wakers, with the same target, shows what it sleeps on.";
+}
+
+/* For what story_besides() tells; or NULL. */
+static const char *advice_besides(const struct story *story)
+{
 	if (stalls_on_memory(story))
 		return "compare its memory.current with memory.high and memory.max, and raise the "
 		       "limit that it meets.";
-	switch (main_part(story)) {
-	case PART_RUNNING:
-		return "the time goes to its own work: add -g to see which code runs.";
-	case PART_SLEEPING:
-		return "waitscope offcpu --wakers, with the same target, shows what it sleeps on.";
-	default:
+	if (mainly_held_up(story))
 		return "waitscope offcpu --state D, with the same target, shows where it blocks.";
-	}
+	if (mainly_serial(story))
+		return "more CPUs will not shorten the part that runs alone. Split it, or start it "
+		       "sooner; -g shows which code it runs.";
+	return NULL;
 }
 
 static const char *advice(const struct story *story, enum cause_kind kind)
 {
 	const struct blamed *neighbour = story->findings->neighbour;
+	const char *besides = advice_besides(story);
 
+	if (besides && (!kind || kind == CAUSE_OWN_THREADS || mainly_held_up(story)))
+		return besides;
 	switch (kind) {
 	case CAUSE_QUOTA:
 		return quota_advice(story);
@@ -459,6 +559,9 @@ static const char *advice(const struct story *story, enum cause_kind kind)
 			       "or keep the two on different CPUs.";
 		return "raise the weight of the target, or limit or move the neighbour.";
 	case CAUSE_OWN_THREADS:
+		if (fills_the_machine(story))
+			return "it keeps every CPU busy. Fewer threads at once would each wait less, "
+			       "but only more CPUs would get the work done sooner.";
 		return "run fewer threads at once, or give it more CPUs.";
 	case CAUSE_PINNING:
 		return "widen its affinity or cpuset (taskset -p, cpuset.cpus), or pin it elsewhere.";

@@ -12,10 +12,13 @@ char *story_evidence(const struct report *report, enum cause_kind kind);
 
 char *story_advice(const struct report *report, enum cause_kind kind);
 
-/* The longest wait if it is a stall that no cause accounts for, else NULL. */
+/* These are NULL unless they matter: a stall that no cause accounts for; */
 char *story_stall(const struct report *report);
 
-/* "hog:1234", "cc1:(12)", "(idle)". */
+/* and what held the targets up other than waiting for a CPU, such as I/O or a serial step. */
+char *story_besides(const struct report *report);
+
+/* "hog:1234", "cc1:(12)", "cc1:(256+)", "(idle)". */
 char *story_holder(const struct blamed *blamed);
 
 /* "container redis", or the cgroup's path. */

@@ -234,6 +234,7 @@ void findings_print(const struct output *output, const struct report *report)
 	}
 	print_paragraph(output, STYLE_BOLD, story_finding(report));
 	print_paragraph(output, STYLE_ALERT, story_stall(report));
+	print_paragraph(output, STYLE_BOLD, story_besides(report));
 	for (int i = 0; !i || causes[i]; i++)
 		print_paragraph(output, STYLE_PLAIN, story_evidence(report, causes[i]));
 	if (!findings->ranks)

@@ -4,14 +4,15 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "trace/features.h"
 #include "util/file.h"
+#include "why/alone.h"
 #include "why/evidence.h"
 
 #include "why.skel.h"
 
 #define MAX_SAMPLED_STACKS 16384
-#define HOTPLUG_POLL_NS NSEC_PER_SEC
+/* A ledger reaches back twice as far. */
+#define POLL_NS NSEC_PER_SEC
 
 /* As at the last report. */
 struct counters {
@@ -29,8 +30,8 @@ struct why {
 	struct quota_watch *quotas;
 	struct counters counters;
 	struct sampler *sampler;
+	u64 polled_ns;
 	bool samples_stacks;
-	bool in_snapshot;
 	bool concluded; /* the findings are those of a report that has ended */
 };
 
@@ -66,35 +67,79 @@ static int open_program(struct tracer *tracer)
 	tracer->tally_size = (sizeof(struct why_tally) + 63) & ~63UL;
 	tracer->watches_new_cgroups = true;
 	tracer->wants_stale_threads = true;
-	why->findings.throttle_is_estimate = !kernel_is_at_least(6, 6);
 	return 0;
 }
 
-/* Brings each CPU's ledger up to now. One that is offline refuses, and needs none. */
-static void split_slices(const struct why *why)
+/* Brings a CPU's ledger up to now. One that is offline refuses, and needs none. */
+static void split_slice(const struct why *why, u32 cpu)
 {
-	for (u32 cpu = 0; cpu < why->tracer.nr_cpus; cpu++) {
-		LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 
-		bpf_prog_test_run_opts(bpf_program__fd(skeleton_of(why)->progs.split), &options);
-	}
+	bpf_prog_test_run_opts(bpf_program__fd(skeleton_of(why)->progs.split), &options);
+}
+
+/*
+ * Before a report's end, since a task that never leaves its CPU learns of its interrupts only so;
+ * and after it, since the waits that are still open need the ledgers to reach that far.
+ */
+static void split_slices(struct tracer *tracer)
+{
+	for (u32 cpu = 0; cpu < tracer->nr_cpus; cpu++)
+		split_slice(tracer->context, cpu);
 }
 
 /* An offline CPU looks idle, but could have run nobody. */
-static int mark_cpus(void *context)
+static void mark_cpus(struct why *why)
 {
 	AUTO_FREE char *list = read_text("/sys/devices/system/cpu/isolated");
 	struct cpu_set online = { 0 }, isolated = { 0 };
-	struct why *why = context;
 
 	if (cpus_read("online", &online))
-		return 0;
+		return;
 	if (list && *list)
 		parse_cpu_list(list, &isolated);
+	why->findings.nr_online = 0;
 	for (u32 cpu = 0; cpu < why->tracer.nr_cpus; cpu++) {
 		why->ledgers[cpu].offline = !cpu_set_has(&online, cpu);
 		why->ledgers[cpu].isolated = cpu_set_has(&isolated, cpu);
+		why->findings.nr_online += !why->ledgers[cpu].offline;
 	}
+}
+
+static bool looks_for_serial_part(const struct why *why)
+{
+	return why->findings.has_targets && !why->tracer.config.target.cpus;
+}
+
+/* Takes in what the ledgers and the table of samples would forget before the report. */
+static void catch_up(struct why *why, u64 now_ns)
+{
+	struct findings *findings = current_findings(why);
+
+	if (looks_for_serial_part(why))
+		alone_add(&findings->alone, why->ledgers, why->tracer.nr_cpus,
+			  max_u64(why->polled_ns, why->tracer.run->report->start_ns), now_ns);
+	why->polled_ns = now_ns;
+	if (why->sampler)
+		sampler_collect(why->sampler, skeleton_of(why)->maps.samples, findings->sampled);
+}
+
+static int poll_machine(void *context)
+{
+	struct why *why = context;
+	u64 now_ns = 0;
+
+	mark_cpus(why);
+	if (!looks_for_serial_part(why) && !why->sampler)
+		return 0;
+	/* The switch to us, at least, was just now. A time namespace does not shift this clock. */
+	for (u32 cpu = 0; cpu < why->tracer.nr_cpus; cpu++)
+		now_ns = max_u64(now_ns, why->ledgers[cpu].since_ns);
+	for (u32 cpu = 0; cpu < why->tracer.nr_cpus && looks_for_serial_part(why); cpu++) {
+		if (why->ledgers[cpu].running_cgroup)
+			split_slice(why, cpu);
+	}
+	catch_up(why, now_ns);
 	return 0;
 }
 
@@ -143,7 +188,7 @@ static int attach(struct tracer *tracer)
 		return fail("cannot map the CPUs' ledgers: %m");
 	why->ledgers = ledgers;
 	mark_cpus(why);
-	run_every(tracer->run, HOTPLUG_POLL_NS, mark_cpus, why);
+	run_every(tracer->run, POLL_NS, poll_machine, why);
 	if (why->samples_stacks) {
 		why->sampler = sampler_start(tracer, skeleton->progs.on_sample);
 		if (!why->sampler)
@@ -152,19 +197,11 @@ static int attach(struct tracer *tracer)
 	why->quotas = quota_watch_new(&tracer->run->machine);
 	why->counters.ledgers = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ledgers));
 	why->counters.ticks = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ticks));
-	split_slices(why);
+	split_slices(tracer);
+	why->findings.throttle_is_estimate = skeleton->bss->throttle_is_estimate;
 	read_counters(why, 0);
 	findings_clear(&why->findings);
 	return 0;
-}
-
-/* The waits that are open at a report's end need the ledgers to reach that far. */
-static void settle(struct tracer *tracer)
-{
-	struct why *why = tracer->context;
-
-	if (why->in_snapshot)
-		split_slices(why);
 }
 
 static void add_tally(struct tracer *tracer, const struct tally *head)
@@ -192,6 +229,8 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 	struct why *why = tracer->context;
 	struct long_wait wait;
 
+	if (notice->kind == NOTICE_CGROUP_REMOVED && why->quotas)
+		quota_watch_removed(why->quotas, (const struct cgroup_notice *)(notice + 1));
 	if (notice->kind != NOTICE_LATE_WORKER)
 		return;
 	wait = *(const struct long_wait *)(notice + 1);
@@ -225,8 +264,7 @@ static int add_evidence(struct tracer *tracer, bool last)
 			quota_watch_mark(why->quotas, data->throttled_in.id);
 	}
 	quota_watch_collect(why->quotas, add_limit, findings);
-	if (why->sampler)
-		sampler_collect(why->sampler, skeleton_of(why)->maps.samples, findings->sampled);
+	catch_up(why, report->end_ns);
 	why->concluded = true;
 	return 0;
 }
@@ -250,7 +288,7 @@ static const struct loss_kind losses[] = {
 static const struct tracer_ops ops = {
 	.open = open_program,
 	.attach = attach,
-	.settle = settle,
+	.settle = split_slices,
 	.add_tally = add_tally,
 	.add_open = add_open,
 	.notice = on_notice,
@@ -260,17 +298,12 @@ static const struct tracer_ops ops = {
 	.nr_losses = ARRAY_SIZE(losses),
 };
 
-/* A task that never leaves its CPU learns of its interrupts only when its slice is split. */
 static int snapshot(struct source *source, struct run *run, bool last)
 {
 	struct why *why = container_of(source, struct why, tracer.source);
-	int result;
 
-	split_slices(why);
-	why->in_snapshot = true;
-	result = why->base.snapshot(source, run, last);
-	why->in_snapshot = false;
-	return result;
+	split_slices(&why->tracer);
+	return why->base.snapshot(source, run, last);
 }
 
 struct why *why_new(struct tool *tool, const struct options *options)
