@@ -17,6 +17,9 @@ typedef __s64 s64;
 /* Before a cold loop: the verifier spends time on each instruction, even on those it drops. */
 #define KEEP_ROLLED _Pragma("GCC unroll 1")
 
+/* BPF has no conditional move, so a branch that clang has turned into one is tested again. */
+#define KEEP_BRANCH() __asm__ volatile("")
+
 #define usually(x) __builtin_expect(!!(x), 1)
 #define rarely(x) __builtin_expect(!!(x), 0)
 

@@ -60,8 +60,7 @@ INLINE u64 hist_bucket_low(u32 bucket)
 INLINE void hist_halve(u64 *value, u64 *bucket, u32 times)
 {
 	if (*value >= (u64)HIST_STEPS << times) {
-		/* Without this, clang tests twice: once for each of the two results. */
-		__asm__ volatile("");
+		KEEP_BRANCH();
 		*value >>= times;
 		*bucket += times * HIST_STEPS;
 	}
@@ -91,7 +90,8 @@ INLINE bool hist_add(struct hist *hist, u64 ns)
 
 	/* Keep this check, always true, where the verifier can see it. */
 	__asm__ volatile("" : "+r"(bucket));
-	if (rarely(bucket >= HIST_BUCKETS))
+	if (rarely(bucket >= HIST_BUCKETS) || usually(hist->counts[bucket]++ != 0xfffe))
 		return false;
-	return rarely(++hist->counts[bucket] == 0xffff);
+	KEEP_BRANCH();
+	return true;
 }

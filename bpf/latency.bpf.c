@@ -33,13 +33,9 @@ INLINE void switch_in(struct thread *t, struct tally *tally, u32 switches, u64 n
  * strips them of all that deals with losses and cut spans.
  */
 COLD void odd_switch_out(struct thread *t, struct tally *tally, const struct task_struct *prev,
-			 u32 state, u64 now)
+			 bool preempt, u64 now)
 {
-	switch_out(t, tally, state == TASK_RUNNING, task_switches(prev), now);
-	if (state == TASK_DEAD) {
-		thread_tally_vacate(t, tally);
-		thread_exited(t, prev);
-	}
+	switch_out(t, tally, task_stays_runnable(prev, preempt), task_switches(prev), now);
 }
 
 COLD void odd_switch_in(struct thread *t, struct tally *tally, u32 switches, u64 now)
@@ -50,15 +46,19 @@ COLD void odd_switch_in(struct thread *t, struct tally *tally, u32 switches, u64
 INLINE void leave_cpu(struct thread *t, const struct task_struct *prev, bool preempt, u64 now)
 {
 	struct tally *tally = thread_tally(t);
-	u32 switches = task_switches(prev);
-	u32 state = task_leaving_state(prev, preempt);
+	u32 switches;
 
 	if (rarely(!tally))
 		return;
-	if (usually(state != TASK_DEAD && task_switch_out_is_plain(&t->state, now, switches)))
-		switch_out(t, tally, state == TASK_RUNNING, switches, now);
+	switches = task_switches(prev);
+	if (usually(task_switch_out_is_plain(&t->state, now, switches)))
+		switch_out(t, tally, task_stays_runnable(prev, preempt), switches, now);
 	else
-		odd_switch_out(t, tally, prev, state, now);
+		odd_switch_out(t, tally, prev, preempt, now);
+	if (rarely(prev->__state == TASK_DEAD)) {
+		thread_tally_vacate(t, tally);
+		thread_exited(t, prev);
+	}
 }
 
 INLINE void take_cpu(struct thread *t, const struct task_struct *next, u64 now)

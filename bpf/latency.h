@@ -75,10 +75,12 @@ INLINE bool latency_add_delay(struct latency_tally *tally,
 		return false;
 	}
 	if (spans->preempted) {
+		KEEP_BRANCH();
 		series = &tally->series[SERIES_PREEMPT];
 		hist = &tally->hists[config->preempt_hist];
 	}
-	if (moments_add(series, ns))
+	__asm__ volatile("" : "+r"(hist));
+	if (rarely(moments_add(series, ns)))
 		longest_delay_offer(&tally->longest, ns, now, who);
 	return hist_add(hist, ns);
 }
@@ -95,7 +97,8 @@ INLINE bool latency_add(struct latency_tally *tally, const volatile struct laten
 	if (spans->wait.kind)
 		full = latency_add_span(tally, SERIES_WAIT, config->wait_hist, spans->wait,
 					&tally->cut_wait_ns);
-	if (spans->delay.kind && latency_add_delay(tally, config, spans, now, who))
-		return true;
-	return full;
+	if (!spans->delay.kind || usually(!latency_add_delay(tally, config, spans, now, who)))
+		return full;
+	KEEP_BRANCH();
+	return true;
 }

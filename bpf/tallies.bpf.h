@@ -112,7 +112,7 @@ INLINE struct tally *thread_tally_take_over(struct thread *t)
 	struct cpu_state *cpu = config.tallies_pass_on ? this_cpu_state() : NULL;
 	struct tally *tally;
 
-	if (!cpu || !tally_is_held(&cpu->vacated))
+	if (!cpu || cpu->vacated.seq < control.floor)
 		return NULL;
 	tally = tally_at(cpu->vacated.index);
 	if (!tally || tally->who.process_born_ns != t->who.process_born_ns ||
@@ -121,8 +121,10 @@ INLINE struct tally *thread_tally_take_over(struct thread *t)
 	    tally->who.comm_words[1] != t->who.comm_words[1] || tally->who.tid == tally->who.pid)
 		return NULL;
 	t->tally = cpu->vacated;
-	tally_release(&cpu->vacated);
+	cpu->vacated.seq = 0;
 	tally->forerunners++;
+	tally->who.born_ns = t->who.born_ns;
+	tally->who.tid = t->who.tid;
 	return tally;
 }
 
@@ -139,10 +141,13 @@ COLD struct tally *thread_tally_renew(struct thread *t)
 		return scratch_tally();
 	if (config.tally_by_cpu)
 		return cpu_tally();
-	tally = thread_tally_take_over(t) ?: tally_claim(&t->tally, config.spare_tallies);
-	if (!tally)
-		return cpu_tally();
-	tally->who = t->who;
+	tally = thread_tally_take_over(t);
+	if (!tally) {
+		tally = tally_claim(&t->tally, config.spare_tallies);
+		if (!tally)
+			return cpu_tally();
+		tally->who = t->who;
+	}
 	tally->flags = (t->flags & THREAD_TALLIED) ? 0 : TALLY_FIRST;
 	t->flags |= THREAD_TALLIED;
 	return tally;

@@ -91,13 +91,10 @@ enum cgroup_subsys_id {
 };
 
 /*
- * Since 6.4 the verifier searches all of the kernel's types for each pointer that a program loads
- * from a task, which would be most of our start-up. So only hot code loads them @direct; the rest
- * pays for a helper call when it runs.
+ * The id of the css_set's cgroup in the hierarchy that has the cpu controller. Since 6.4 the
+ * verifier searches all of the kernel's types for each pointer that a program loads from a task,
+ * which would be most of our start-up. So only hot code loads them @direct.
  */
-#define TASK_READ(direct, p, field) ((direct) ? (p)->field : BPF_CORE_READ(p, field))
-
-/* The id of the css_set's cgroup in the hierarchy that has the cpu controller. */
 INLINE u64 css_set_cpu_cgroup(struct css_set *set, bool direct)
 {
 	struct cgroup_subsys_state **subsys, *css = NULL;
@@ -124,36 +121,32 @@ INLINE void identity_set_comm(struct identity *who, const char *comm)
 	bpf_probe_read_kernel_str(who->comm, sizeof(who->comm), comm);
 }
 
-INLINE void task_copy_comm(const struct task_struct *p, struct identity *who)
+/* All that takes no pointer to read. @comm is the name that the task is about to get, or NULL. */
+INLINE void task_identify_itself(const struct task_struct *p, const char *comm,
+				 struct identity *who)
 {
 	const volatile u64 *words = (const u64 *)p->comm;
 
+	who->born_ns = p->start_time;
+	who->tid = task_tid(p);
+	who->pid = task_pid(p);
+	if (comm || !config.comm_is_padded) {
+		identity_set_comm(who, comm ?: p->comm);
+		return;
+	}
 	who->comm_words[0] = words[0];
 	who->comm_words[1] = words[1];
 }
 
-/* Returns the task's css_set. @comm is the name that it is about to get, or NULL. */
-INLINE u64 task_read_identity(const struct task_struct *p, const char *comm, struct identity *who,
-			      bool direct)
+/* Returns the task's css_set. */
+INLINE u64 task_identify(const struct task_struct *p, const char *comm, struct identity *who)
 {
-	struct css_set *set = TASK_READ(direct, p, cgroups);
-	struct task_struct *leader = TASK_READ(direct, p, group_leader);
+	struct css_set *set = BPF_CORE_READ(p, cgroups);
 
-	who->born_ns = p->start_time;
-	who->process_born_ns = TASK_READ(direct, leader, start_time);
-	who->cgroup = css_set_cpu_cgroup(set, direct);
-	who->tid = task_tid(p);
-	who->pid = task_pid(p);
-	if (comm || !config.comm_is_padded)
-		identity_set_comm(who, comm ?: p->comm);
-	else
-		task_copy_comm(p, who);
+	task_identify_itself(p, comm, who);
+	who->process_born_ns = BPF_CORE_READ(p, group_leader, start_time);
+	who->cgroup = css_set_cpu_cgroup(set, false);
 	return (u64)set;
-}
-
-INLINE void task_identify(const struct task_struct *p, const char *comm, struct identity *who)
-{
-	task_read_identity(p, comm, who, false);
 }
 
 /* The cgroup that the css_set at @address has in one hierarchy; this finds named ones too. */

@@ -76,9 +76,11 @@ INLINE struct thread *thread_find(const struct task_struct *p, u32 tid)
 INLINE void thread_free(struct thread *t)
 {
 	u64 key = t->task;
+	bool extra = t->flags & THREAD_EXTRA;
 
+	barrier();
 	t->task = 0;
-	if ((t->flags & THREAD_EXTRA) && !bpf_map_delete_elem(&extra_threads, &key))
+	if (rarely(extra) && !bpf_map_delete_elem(&extra_threads, &key))
 		__sync_fetch_and_add(&control.nr_extra_threads, -1);
 }
 
@@ -91,7 +93,8 @@ INLINE struct thread *thread_alloc(const struct task_struct *p)
 	if (!t)
 		return NULL;
 	owner = __sync_val_compare_and_swap(&t->task, 0, claimed);
-	if (!owner) {
+	__asm__ volatile("" : "+r"(owner));
+	if (usually(!owner)) {
 		t->flags = 0;
 		return t;
 	}
@@ -107,6 +110,19 @@ INLINE struct thread *thread_alloc(const struct task_struct *p)
 	return t;
 }
 
+/* Completes an entry from thread_alloc() that has its identity and state. */
+INLINE void thread_publish(struct thread *t, const struct task_struct *p, u64 css_set)
+{
+	t->css_set = css_set;
+	t->tally.seq = 0;
+	t->confirmed_stamp = 0;
+	t->kernel_tid = p->pid;
+	t->cpu = task_cpu(p);
+	THREAD_ADOPTED(t, p);
+	barrier();
+	t->task = (u64)p;
+}
+
 /* @refused: it was a target before now, but found no room. */
 INLINE struct thread *thread_adopt(const struct task_struct *p, const struct identity *who,
 				   u64 css_set, bool refused)
@@ -119,15 +135,8 @@ INLINE struct thread *thread_adopt(const struct task_struct *p, const struct ide
 	if (refused && phase != PHASE_RUNNING && trace_has_started())
 		phase = PHASE_UNKNOWN;
 	task_found(&t->state, bpf_ktime_get_ns(), phase, task_switches(p));
-	t->css_set = css_set;
-	t->tally.seq = 0;
-	t->confirmed_stamp = 0;
 	t->who = *who;
-	t->kernel_tid = p->pid;
-	t->cpu = task_cpu(p);
-	THREAD_ADOPTED(t, p);
-	barrier();
-	t->task = (u64)p;
+	thread_publish(t, p, css_set);
 	return t;
 }
 
@@ -164,7 +173,8 @@ INLINE void thread_update(struct thread *t, const struct task_struct *p, const s
 	THREAD_UPDATED(t, p);
 }
 
-INLINE struct thread *thread_decide(const struct task_struct *p, const char *comm, bool direct)
+/* Decides afresh whether @p is a target, and returns its entry if so. @comm: any new name. */
+COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
 {
 	u32 tid = p->pid;
 	struct thread *t = thread_find(p, tid);
@@ -174,7 +184,7 @@ INLINE struct thread *thread_decide(const struct task_struct *p, const char *com
 
 	if (trace_has_ended() || !tid)
 		return t;
-	css_set = task_read_identity(p, comm, &who, direct);
+	css_set = task_identify(p, comm, &who);
 	is_target = (p->flags & PF_EXITING) ? t || tid_is_target(tid) : task_is_target(p, &who);
 	if (t || is_target)
 		THREAD_CHANGING(p);
@@ -187,13 +197,6 @@ INLINE struct thread *thread_decide(const struct task_struct *p, const char *com
 	}
 	thread_update(t, p, &who, css_set);
 	return t;
-}
-
-/* Decides afresh whether @p is a target, and returns its entry if so. @comm: its new name, if any.
- */
-COLD struct thread *thread_review(const struct task_struct *p, const char *comm)
-{
-	return thread_decide(p, comm, false);
 }
 
 INLINE bool thread_is_current(const struct thread *t, const struct task_struct *p, u64 css_set)
@@ -224,7 +227,7 @@ INLINE struct thread *thread_of(const struct task_struct *p)
 	if (!task_may_be_target(p, tid))
 		return NULL;
 	css_set = (u64)p->cgroups;
-	/* Keeps the load here, where the verifier meets it once: see TASK_READ. */
+	/* Keeps the load here, where the verifier meets it once: see css_set_cpu_cgroup(). */
 	__asm__ volatile("" : "+r"(css_set));
 	t = thread_slot(tid);
 	if (usually(thread_is_current(t, p, css_set)))
@@ -238,6 +241,38 @@ INLINE struct thread *thread_known(const struct task_struct *p)
 	u32 tid = p->pid;
 
 	return !config.target.any || tid_is_target(tid) ? thread_find(p, tid) : NULL;
+}
+
+/*
+ * Adopts a newborn task if its parent, which is current, has all the answers; else returns NULL.
+ * One that was cloned into another cgroup is set right by its first thread_of().
+ */
+INLINE struct thread *thread_inherit(const struct task_struct *p)
+{
+	const struct task_struct *current = bpf_get_current_task_btf();
+	const struct thread *parent = thread_find(current, current->pid);
+	u32 tid = p->pid;
+	bool is_sibling = tid != p->tgid;
+	struct thread *t;
+
+	if (rarely(!parent || (is_sibling && p->tgid != current->tgid) || trace_has_ended()))
+		return NULL;
+	if (config.target.any &&
+	    (config.target.tids || config.target.nr_comms ||
+	     (!is_sibling && (config.target.pids || config.target.nr_cgroups))))
+		return NULL;
+	/* A census may have come first. */
+	t = thread_find_extra(p) ? NULL : thread_alloc(p);
+	if (!t)
+		return NULL;
+	THREAD_CHANGING(p);
+	__sync_fetch_and_or(target_word(tid), 1ULL << tid % 64);
+	task_identify_itself(p, NULL, &t->who);
+	t->who.process_born_ns = is_sibling ? parent->who.process_born_ns : t->who.born_ns;
+	t->who.cgroup = parent->who.cgroup;
+	task_born(&t->state, bpf_ktime_get_ns());
+	thread_publish(t, p, parent->css_set);
+	return t;
 }
 
 /* Whether thread_of() returned NULL for a target. Its events are then losses. */
@@ -254,7 +289,8 @@ INLINE void thread_exited(struct thread *t, const struct task_struct *p)
 	if (trace_has_ended())
 		return;
 	/* Cleared at birth as well; here, so that the next owner of the tid is not slowed. */
-	tid_bit_assign(target_word(tid), tid, false);
+	if (t || tid_is_target(tid))
+		__sync_fetch_and_and(target_word(tid), ~(1ULL << tid % 64));
 	if (t)
 		thread_free(t);
 }

@@ -56,10 +56,12 @@ int BPF_PROG(on_birth, struct task_struct *p)
 
 	if (config.target.workload_pid)
 		lineage_assign(tid, lineage_has((u32)bpf_get_current_pid_tgid()));
-	t = thread_decide(p, NULL, false);
-	/* An entry that has seen no switch was made just now, and its edge saves a clock read. */
-	if (t && !trace_has_ended())
-		task_born(&t->state, t->state.since_ns ? bpf_ktime_get_ns() : t->state.edge_ns);
+	t = thread_inherit(p);
+	if (rarely(!t)) {
+		t = thread_review(p, NULL);
+		if (t && !trace_has_ended())
+			task_born(&t->state, bpf_ktime_get_ns());
+	}
 	THREAD_BORN(t, p);
 	return 0;
 }
@@ -74,9 +76,15 @@ int BPF_PROG(on_rename, struct task_struct *p, const char *comm)
 /* A thread that calls exec takes over its leader's tid, and leaves its entry under the old one. */
 INLINE void thread_renumbered(struct thread *t, const struct task_struct *p, u32 old_tid)
 {
-	struct thread *old = thread_slot(old_tid);
+	struct thread *old = thread_slot(old_tid), *leader = thread_slot(p->pid);
 
 	tid_bit_assign(target_word(old_tid), old_tid, false);
+	/* The leader has been given another tid, perhaps before its last switch. */
+	if (leader && leader != t && leader->task && leader->task != (u64)p &&
+	    leader->kernel_tid == p->pid) {
+		lose(LOST_SWITCH, 1);
+		thread_free(leader);
+	}
 	if (!old || old->task != (u64)p || old == t)
 		return;
 	if (t && t->state.switches == old->state.switches)
@@ -107,15 +115,13 @@ int BPF_PROG(on_exec, struct task_struct *p, int old_tid)
 SEC("tp_btf/sched_process_free")
 int BPF_PROG(on_free, struct task_struct *p)
 {
-	struct thread *t = thread_find(p, p->pid);
+	u32 tid = p->pid;
+	struct thread *t = rarely(tid_is_target(tid)) ? thread_find(p, tid) : NULL;
 
-	/* A leader that an exec displaced has been given another tid. */
-	if (!t)
-		t = thread_slot(p->tgid);
-	if (!t || t->task != (u64)p || trace_has_ended())
+	if (!t || trace_has_ended())
 		return 0;
 	lose(LOST_SWITCH, task_missed_slices(&t->state, task_switches(p)) ?: 1);
-	thread_free(t);
+	thread_exited(t, p);
 	return 0;
 }
 

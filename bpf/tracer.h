@@ -135,7 +135,7 @@ struct thread {
 	u64 task; /* the task_struct's address; 0 if free, odd while being filled in */
 	u64 css_set;
 	struct task_state state;
-	struct tally_ref tally;
+	_Alignas(u64) struct tally_ref tally;
 	u32 confirmed_stamp;
 	struct identity who;
 	u32 kernel_tid;
@@ -151,7 +151,7 @@ INLINE u32 thread_stamp(const struct thread *t)
 
 struct cpu_state {
 	struct tally_ref tally;
-	struct tally_ref vacated; /* by the last thread that exited here */
+	_Alignas(u64) struct tally_ref vacated; /* by the last thread that exited here */
 	u64 lost[LOST_MAX];
 } __attribute__((aligned(64)));
 
