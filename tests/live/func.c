@@ -251,7 +251,7 @@ TEST(text_has_linear_buckets_slow_calls_and_stacks, HOST)
 				  ->out;
 
 	assert_contains(out, "recurse in calls:");
-	assert_contains(out, "\n    recurse\n    recurse\n    main\n");
+	assert_contains(out, "\n    recurse\n    recurse\n    repeat\n    main\n");
 	assert_contains(out, "1.00us - 100ms");
 	assert_lacks(out, "900ms");
 	assert_contains(out, "count 3  total");

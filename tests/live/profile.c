@@ -38,13 +38,6 @@ static long double sum_of(struct json_object *report, const char *function, cons
 	return sum;
 }
 
-/* In a guest that its host stalls, a single call is now and then counted as lost. */
-static void assert_no_overrun(struct json_object *report)
-{
-	assert_equal(number(report, "lost/overrun"), 0);
-	assert_between(number(report, "lost/total"), 0, 2);
-}
-
 static struct job *stopped(struct job *job)
 {
 	while (!strstr(file_text(text("/proc/%d/stat", job->pid)), ") T "))
@@ -64,7 +57,7 @@ TEST(a_sleep_is_one_call_and_all_is_put_back, GUESTS)
 		       number(report, "end_ns") - number(report, "start_ns"));
 	assert_between(number(sleep, "self_ns"), 1, number(sleep, "latency/total_ns") - 99 * MS);
 	assert_equal(number(row_named(report, EXIT), "unfinished/count"), 1);
-	assert_no_overrun(report);
+	assert_equal(number(report, "lost/total"), 0);
 	assert_string_equal(ftrace_state(), before);
 }
 
@@ -73,7 +66,7 @@ TEST(defaults_lose_nothing_and_sleep_can_be_left_out, GUEST_6_1)
 	struct json_object *report =
 		report_of(run("waitscope profile -j -s self --graph-opts nosleep-time -- sleep 1"));
 
-	assert_no_overrun(report);
+	assert_equal(number(report, "lost/total"), 0);
 	assert_at_least(length(report, "rows"), 300);
 	assert_at_least(number(report, "rows/0/self_ns"), number(report, "rows/1/self_ns"));
 	assert_between(number(row_named(report, NANOSLEEP), "latency/total_ns"), 1, 500 * MS);
@@ -90,7 +83,7 @@ TEST(children_count_and_an_unrelated_copy_does_not, GUEST_6_1)
 			      " -- sh -c 'for i in $(seq 20); do syscalls 10 2; done'"));
 	assert_equal(number(row_named(report, "syscalls"), "latency/count"), 400);
 	assert_equal(number(row_named(report, "syscalls"), "threads"), 40);
-	assert_no_overrun(report);
+	assert_equal(number(report, "lost/total"), 0);
 }
 
 TEST(a_process_has_its_later_threads_and_intervals_sum, GUEST_6_12)

@@ -98,6 +98,33 @@ TEST(each_level_of_a_recursion_has_its_own_time, UNIT)
 	assert_equal(report_lost(trace.report), 0);
 }
 
+/* f9 is an interrupt of 100 ns. f2 takes 10 ns, and its clock reads may take in the interrupt. */
+static void interrupted_call(bool at_return, bool within)
+{
+	begin(GROUP_NONE);
+	enter(1, 0, 2000);
+	if (at_return)
+		enter(2, 1, 2010);
+	enter(9, at_return ? 1 : 2, 2020);
+	leave(9, at_return ? 1 : 2, 2120, 100);
+	if (!at_return)
+		enter(2, 1, 2120);
+	leave(2, 1, at_return ? 2120 : 2130, within ? 110 : 10);
+	leave(1, 0, 2200, 200);
+	finish(3000);
+	assert_equal(row("", "f9")->self_ns, 100);
+	assert_equal(row("", "f2")->self_ns, 10);
+	assert_equal(row("", "f1")->self_ns, 90);
+	assert_equal(report_lost(trace.report), 0);
+	end_trace(NULL);
+}
+
+TEST(an_interrupt_at_the_edge_of_a_call_is_nobodys_self_time, UNIT)
+{
+	for (int i = 0; i < 4; i++)
+		interrupted_call(i & 1, i & 2);
+}
+
 TEST(a_gap_costs_self_time_only_of_the_calls_around_it, UNIT)
 {
 	begin(GROUP_NONE);

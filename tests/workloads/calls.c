@@ -193,7 +193,7 @@ static void kinds(long times)
 	}
 }
 
-static void repeat(const char *mode, long times, long a, long b)
+PROBED void repeat(const char *mode, long times, long a, long b)
 {
 	for (long i = 0; i < times; i++) {
 		if (!strcmp(mode, "recurse")) {

@@ -34,6 +34,8 @@ struct frame {
 	u64 function; /* 0 if we have not seen its entry */
 	u64 since_ns; /* of the first event that told of it; 0 if none */
 	u64 callees_ns;
+	u64 early_ns; /* of interrupts just before its entry */
+	u64 late_ns;  /* and just before its return */
 };
 
 struct task {
@@ -48,6 +50,8 @@ struct task {
 	u32 depth;	      /* frames in use */
 	struct frame *frames; /* zeroed beyond those */
 	u32 nr_frames;
+	struct frame displaced; /* by an interrupt's calls, as it was returning */
+	u32 displaced_depth;
 	struct sums sums;
 	UT_hash_handle hh;
 };
@@ -203,6 +207,7 @@ void calls_change(struct calls *calls, const struct task_change *change)
 	flush_task(calls, task);
 	if (task->is_dead) {
 		unwind_to(task, 0);
+		task->displaced.function = 0;
 		task->has_returned = false;
 	}
 	task->is_target = change->kind == CHANGE_TARGET;
@@ -251,9 +256,64 @@ static bool saw_all_of(const struct calls *calls, const struct frame *frame,
 	       calls->blind_until_ns;
 }
 
+/*
+ * The kernel raises a task's depth before it records an entry, and lowers it before it records the
+ * return. An interrupt in the first gap shows as callees of no call; one in the second takes the
+ * returning call's place.
+ */
+static void add_entry(struct task *task, const struct graph_event *event)
+{
+	struct frame *frame = frame_at(task, event->depth);
+
+	if (frame->function) {
+		task->displaced = *frame;
+		task->displaced_depth = event->depth;
+	}
+	*frame = (struct frame){ event->function, event->time_ns,
+				 .early_ns = frame->function ? 0 : frame->callees_ns };
+}
+
+static struct frame returning_frame(struct task *task, const struct graph_event *event)
+{
+	u32 inner = event->depth + 1;
+	/* The kernel may have declined to trace the call whose gap that was. */
+	u64 orphans_ns = task->depth > inner && !task->frames[inner].function
+				 ? task->frames[inner].callees_ns
+				 : 0;
+	struct frame frame = *frame_at(task, event->depth);
+
+	frame.callees_ns += orphans_ns;
+	if (usually(!task->displaced.function) || event->depth > task->displaced_depth)
+		return frame;
+	if (event->depth == task->displaced_depth && frame.function) {
+		task->displaced.late_ns += event->duration_ns;
+		return frame;
+	}
+	if (event->depth == task->displaced_depth)
+		frame = task->displaced;
+	task->displaced.function = 0;
+	return frame;
+}
+
+/* The clock is read within those gaps, so only the duration tells whose time the interrupts took.
+ */
+static u64 claim_interrupts(struct frame *frame, const struct graph_event *event)
+{
+	u64 inner_ns = event->time_ns - frame->since_ns - frame->late_ns, claimed = 0;
+
+	if ((u64)event->duration_ns >= inner_ns + frame->early_ns / 2)
+		claimed += frame->early_ns;
+	if ((u64)event->duration_ns >= inner_ns + frame->late_ns / 2)
+		claimed += frame->late_ns;
+	frame->callees_ns += claimed;
+	return claimed;
+}
+
 static void add_return(struct calls *calls, struct task *task, const struct graph_event *event)
 {
-	struct frame frame = *frame_at(task, event->depth);
+	struct frame frame = returning_frame(task, event);
+	u64 claimed_ns =
+		rarely(frame.early_ns | frame.late_ns) ? claim_interrupts(&frame, event) : 0;
 	u64 ns = event->duration_ns;
 	struct profile_row *figures;
 
@@ -266,7 +326,7 @@ static void add_return(struct calls *calls, struct task *task, const struct grap
 	if (event->depth) {
 		struct frame *caller = &task->frames[event->depth - 1];
 
-		caller->callees_ns += ns;
+		caller->callees_ns += ns + frame.early_ns - claimed_ns;
 		caller->since_ns = caller->since_ns ?: event->time_ns;
 	}
 	/* A call that began before the trace is no sample. */
@@ -294,7 +354,7 @@ void calls_add(struct calls *calls, const struct graph_event *event)
 	else if (event->is_return)
 		add_return(calls, task, event);
 	else
-		*frame_at(task, event->depth) = (struct frame){ event->function, event->time_ns };
+		add_entry(task, event);
 }
 
 void calls_report(struct calls *calls)

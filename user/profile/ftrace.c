@@ -251,7 +251,7 @@ static int set_all_cpus(struct ftrace *ftrace)
 }
 
 /* The clock is that of BPF, and orders a migrating task's events across CPUs. */
-static int apply(struct ftrace *ftrace, const struct graph_settings *settings)
+int ftrace_apply(struct ftrace *ftrace, const struct graph_settings *settings)
 {
 	if (set(ftrace, OURS, "tracing_on", "0"))
 		return -1;
@@ -272,7 +272,7 @@ static int apply(struct ftrace *ftrace, const struct graph_settings *settings)
 	return 0;
 }
 
-int ftrace_claim(struct ftrace *ftrace, const struct graph_settings *settings)
+int ftrace_claim(struct ftrace *ftrace)
 {
 	/* "function_graph: Allow multiple users to attach to function graph". */
 	bool has_instances = kernel_is_at_least(6, 11);
@@ -281,9 +281,7 @@ int ftrace_claim(struct ftrace *ftrace, const struct graph_settings *settings)
 	    check_list(filters[FILTER_GRAPH].file) || check_list(filters[FILTER_NOGRAPH].file) ||
 	    (!has_instances && check_top_level()) || journal_start_guardian(&ftrace->journal))
 		return -1;
-	if (has_instances && make_instance(ftrace))
-		return -1;
-	return apply(ftrace, settings);
+	return has_instances ? make_instance(ftrace) : 0;
 }
 
 /* Each write makes the kernel copy its list and wait for RCU, so the tids go in one. */

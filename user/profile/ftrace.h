@@ -30,9 +30,9 @@ struct ftrace {
 /* Why function_graph cannot work here, with the remedy, for the caller to free; or NULL. */
 char *ftrace_obstacle(void);
 
-/* These return -1 after an error message. Claiming applies the settings that users can get wrong.
- */
-int ftrace_claim(struct ftrace *ftrace, const struct graph_settings *settings);
+/* These return -1 after an error message. */
+int ftrace_claim(struct ftrace *ftrace);
+int ftrace_apply(struct ftrace *ftrace, const struct graph_settings *settings);
 
 /* Narrow it down, by the kernel's tids: to these and those given before, or to all but one. */
 int ftrace_follow(struct ftrace *ftrace, const struct id_list *tids, bool children);

@@ -3,6 +3,7 @@
 #include "profile/source.h"
 
 #include <bpf/bpf.h>
+#include <threads.h>
 
 #include "trace/features.h"
 
@@ -125,6 +126,29 @@ static char *name_function(void *tracer, u64 address)
 	return xstrdup(skeleton->bss->function_name);
 }
 
+static int apply_settings(void *context)
+{
+	struct profile_source *profile = context;
+
+	return ftrace_apply(&profile->ftrace, &profile->settings);
+}
+
+/* Setting ftrace up is mostly waiting for the kernel, and loading BPF is all work. */
+static int prepare(struct profile_source *profile, struct run *run)
+{
+	struct source *tracer = &profile->tracer.source;
+	int started, applied;
+	thrd_t thread;
+
+	if (ftrace_claim(&profile->ftrace))
+		return -1;
+	if (thrd_create(&thread, apply_settings, profile) != thrd_success)
+		return fail("cannot start a thread: %m");
+	started = tracer->start(tracer, run);
+	thrd_join(thread, &applied);
+	return started ?: applied;
+}
+
 /* Once armed, ftrace slows every system call, so all else comes first. */
 static int start(struct source *source, struct run *run)
 {
@@ -135,8 +159,7 @@ static int start(struct source *source, struct run *run)
 
 	if (problem)
 		return fail("%s", problem);
-	if (ftrace_claim(&profile->ftrace, &profile->settings) ||
-	    tracer->source.start(&tracer->source, run))
+	if (prepare(profile, run))
 		return -1;
 	profile->clock_offset_ns = tracer_now(tracer) - monotonic_ns();
 	skeleton = tracer->skeleton;
