@@ -71,6 +71,15 @@ TEST(blocks_have_their_stacks_states_and_wakers, EVERYWHERE)
 	assert_equal(number(report, "lost/stack"), 0);
 }
 
+TEST(the_waker_over_loopback_is_the_sender, HOST)
+{
+	struct json_object *report =
+		report_of(run_whole("waitscope offcpu --wakers -j -- blocker post"));
+
+	assert_contains(string(row_with(report, "blocker", ";ring_bell;visitor;"), "stack"),
+			"net_rx_action");
+}
+
 TEST(filters_keep_what_they_leave_out_apart, HOST)
 {
 	struct json_object *report = report_of(

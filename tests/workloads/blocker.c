@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Blocks in known stacks: blocker naps | twins | park | tree LEVELS [-w] */
+/* Blocks in known stacks: blocker naps | twins | park | post | tree LEVELS [-w] */
+#include <arpa/inet.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -110,15 +111,10 @@ static void *visitor(void *unused)
 	return NULL;
 }
 
-FRAME void naps(void)
+INLINE void receive_visitor(void)
 {
 	pthread_t other;
 
-	for (int i = 0; i < 20; i++)
-		short_nap();
-	long_nap();
-	frameless_nap();
-	await_child();
 	pin_to(0);
 	other = start_thread(visitor, NULL);
 	for (int i = 0; i < 5; i++)
@@ -126,10 +122,33 @@ FRAME void naps(void)
 	pthread_join(other, NULL);
 }
 
+FRAME void naps(void)
+{
+	for (int i = 0; i < 20; i++)
+		short_nap();
+	long_nap();
+	frameless_nap();
+	await_child();
+	receive_visitor();
+}
+
 FRAME void park(void)
 {
 	dprintf(STDERR_FILENO, "parked\n");
 	await_bell();
+}
+
+/* The same as in naps(), but the bell is a socket on the loopback device. */
+FRAME void post(void)
+{
+	struct sockaddr_in self = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(self);
+
+	door[0] = door[1] = socket(AF_INET, SOCK_DGRAM, 0);
+	if (bind(door[0], (void *)&self, size) || getsockname(door[0], (void *)&self, &size) ||
+	    connect(door[0], (void *)&self, size))
+		err(1, "a socket");
+	receive_visitor();
 }
 
 FRAME void read_either(int fd)
@@ -192,6 +211,8 @@ int main(int argc, char **argv)
 		twins();
 	} else if (!strcmp(kind, "park")) {
 		park();
+	} else if (!strcmp(kind, "post")) {
+		post();
 	} else if (!strcmp(kind, "tree")) {
 		if (argc > 3)
 			raise(SIGSTOP);
@@ -199,7 +220,7 @@ int main(int argc, char **argv)
 		print_counters();
 	} else {
 		errx(2,
-		     "usage: blocker naps | twins | park | tree LEVELS [-w: stop first, and go deep]");
+		     "usage: blocker naps | twins | park | post | tree LEVELS [-w: stop first, and go deep]");
 	}
 	return 0;
 }

@@ -53,6 +53,19 @@ static size_t count_scheduler_frames(const struct stack_names *stack)
 	return count;
 }
 
+/* A packet for loopback or a veth is received in a softirq, which its sender runs at once. */
+static bool is_local_delivery(const struct stack_names *stack, size_t softirq)
+{
+	static const char *const runners[] = { "do_softirq", "__local_bh_enable_ip", NULL };
+	bool local = false, by_task = false;
+
+	for (size_t i = 0; i < stack->nr_kernel; i++) {
+		local |= i < softirq && !strcmp(stack->names[i], "process_backlog");
+		by_task |= i > softirq && is_among(stack->names[i], runners);
+	}
+	return local && by_task;
+}
+
 /* An interrupt borrows the stack of a task that has nothing to do with it: cut that off. */
 static const char *cut_at_interrupt(struct stack_names *stack)
 {
@@ -63,7 +76,7 @@ static const char *cut_at_interrupt(struct stack_names *stack)
 	for (size_t i = 0; i < stack->nr_kernel; i++) {
 		bool is_soft = is_among(stack->names[i], soft);
 
-		if (is_soft || is_among(stack->names[i], hard)) {
+		if (is_soft ? !is_local_delivery(stack, i) : is_among(stack->names[i], hard)) {
 			stack->count = stack->nr_kernel = i + 1;
 			return is_soft ? "(softirq)" : "(interrupt)";
 		}
