@@ -386,7 +386,7 @@ TEST(a_recording_gives_the_account_and_the_holders, HOST)
 		     number(latency, "total/delay/total_ns") +
 			     number(latency, "total/unfinished/delay_ns"));
 	assert_string_equal(string(report, "holders/0/name"), "hog");
-	assert_contains(string(report, "notes/0"), "cannot show quotas");
+	assert_contains(string(report, "notes/0"), "queued includes throttled");
 
 	for_each_json(
 		interval,
@@ -410,4 +410,16 @@ TEST(a_recording_of_the_victim_alone_blames_no_neighbour, HOST)
 	assert_contains(said, "Cause: none that a recording can prove");
 	assert_contains(said, "cannot tell a busy machine from pinning");
 	assert_contains(said, "hog:");
+}
+
+TEST(a_recording_names_the_quota, HOST)
+{
+	struct test_cgroup cgroup = favoured_cgroup("limited", 10);
+	struct json_object *report;
+
+	cgroup_set_quota(cgroup, 10000, 100000);
+	run_ok("waitscope record -o trace -- %s", inside(cgroup, "load spin 500"));
+	report = why_report(run("waitscope why -j -i trace"));
+	assert_cause(report, "quota");
+	assert_string_equal(string(report, "evidence/limit_cgroup"), cgroup.path);
 }

@@ -12,7 +12,7 @@ static const struct example {
 	const char *name;
 	const char *causes;
 	u64 running, throttled, own, neighbour, idle, irq_queued, interrupted, unknown_holder;
-	u64 sleeping, allowed_idle, brief_idle, forbidden_idle, worst, delays_of;
+	u64 sleeping, allowed_idle, brief_idle, forbidden_idle, worst, delays_of, counted;
 	double steal;
 	bool unsampled, recorded, may_have_quota;
 } examples[] = {
@@ -51,8 +51,10 @@ static const struct example {
 	  .delays_of = 4, .recorded = true, .may_have_quota = true },
 	{ "recorded, long waits", "", .running = 2000, .neighbour = 8000, .worst = 80,
 	  .delays_of = 80, .recorded = true, .may_have_quota = true },
-	{ "the same in the root cgroup", "neighbour", .running = 2000, .neighbour = 8000,
-	  .worst = 80, .delays_of = 80, .recorded = true },
+	{ "the same, with the limit's count", "quota", .running = 2000, .neighbour = 8000,
+	  .worst = 80, .delays_of = 80, .recorded = true, .may_have_quota = true, .counted = 6000 },
+	{ "the same without a quota", "neighbour", .running = 2000, .neighbour = 8000, .worst = 80,
+	  .delays_of = 80, .recorded = true },
 	{ "recorded on an idle CPU", "", .running = 1000, .own = 4000, .idle = 5000, .worst = 80,
 	  .recorded = true, .may_have_quota = true },
 	{ "recorded beside an idle CPU", "", .running = 5000, .neighbour = 5000, .allowed_idle = 70,
@@ -88,9 +90,10 @@ TEST(each_example_gets_its_causes, UNIT)
 {
 	for (const struct example *it = examples; it < examples + ARRAY_SIZE(examples); it++) {
 		struct why_row row = row_of(it);
-		struct verdict verdict = verdict_of(
-			&row, &(struct circumstances){ 10 * NSEC_PER_SEC, it->steal, it->recorded,
-						       it->may_have_quota });
+		struct verdict verdict =
+			verdict_of(&row, &(struct circumstances){ 10 * NSEC_PER_SEC, it->steal,
+								  it->recorded, it->may_have_quota,
+								  it->counted * NSEC_PER_MSEC });
 		const char *causes = "";
 		double shares = 0;
 

@@ -48,8 +48,7 @@ static int run_live(struct tool *tool, struct arguments *arguments)
 	struct why *why = why_new(tool, &arguments->options);
 	int status;
 
-	if (arguments->stacks)
-		why_sample_stacks(why);
+	why_gather_evidence(why, arguments->stacks);
 	status = run_tool(tool, &arguments->options);
 	why_free(why);
 	return status;

@@ -64,14 +64,20 @@ bool looks_throttled(const struct why_row *row)
 }
 
 /* A recording supports only the verdicts that what it lacks could not overturn. */
-static void doubt(const struct why_row *row, bool may_have_quota, double ns[NR_CAUSES])
+static void doubt(const struct why_row *row, const struct circumstances *circumstances,
+		  double ns[NR_CAUSES])
 {
-	double short_ns = time_in_short_delays(&row->delay);
 	double placement_ns = ns[CAUSE_IMBALANCE] + ns[CAUSE_NONE];
+	double short_ns = time_in_short_delays(&row->delay);
+	u64 queued_ns = row->sums.part_ns[PART_QUEUED];
 
-	if (may_have_quota && row->worst[0].ns >= THROTTLE_LIKE_NS &&
-	    ns[CAUSE_NEIGHBOUR] > short_ns)
-		ns[CAUSE_NEIGHBOUR] = short_ns;
+	if (circumstances->may_have_quota && row->worst[0].ns >= THROTTLE_LIKE_NS) {
+		ns[CAUSE_NEIGHBOUR] = min_u64(ns[CAUSE_NEIGHBOUR], short_ns);
+		if (circumstances->throttled_ns)
+			ns[CAUSE_QUOTA] = min_u64(
+				queued_ns - min_u64(queued_ns, short_ns + ns[CAUSE_OWN_THREADS]),
+				max_u64(circumstances->throttled_ns, row->sums.behind_idle_ns));
+	}
 	if (looks_throttled(row) || placement_ns > ns[CAUSE_NEIGHBOUR] + ns[CAUSE_OWN_THREADS])
 		ns[CAUSE_NEIGHBOUR] = ns[CAUSE_OWN_THREADS] = 0;
 	ns[CAUSE_IMBALANCE] = ns[CAUSE_PINNING] = 0;
@@ -84,7 +90,7 @@ static void divide(const struct why_row *row, const struct circumstances *circum
 
 	divide_contention(sums, ns);
 	if (circumstances->recorded)
-		doubt(row, circumstances->may_have_quota, ns);
+		doubt(row, circumstances, ns);
 	for (u32 kind = 0; kind < NR_IRQ_KINDS; kind++)
 		ns[CAUSE_INTERRUPTS] += irq_lost_ns(sums, kind);
 	/* While the hypervisor has the CPU, the task that seems to hold it does not. */
@@ -92,7 +98,7 @@ static void divide(const struct why_row *row, const struct circumstances *circum
 		ns[kind] *= 1 - circumstances->steal;
 	ns[CAUSE_STEAL] =
 		circumstances->steal * (sums->part_ns[PART_RUNNING] + sums->part_ns[PART_QUEUED]);
-	ns[CAUSE_QUOTA] = sums->part_ns[PART_THROTTLED];
+	ns[CAUSE_QUOTA] += sums->part_ns[PART_THROTTLED];
 }
 
 static bool matters(const struct why_row *row, const struct circumstances *circumstances, double ns)

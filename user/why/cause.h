@@ -11,7 +11,8 @@ struct circumstances {
 	u64 duration_ns;     /* of the report */
 	double steal;	     /* the hypervisor's share of the busy time of the targets' CPUs */
 	bool recorded;	     /* affinities are unknown, and throttled time is among the queued */
-	bool may_have_quota; /* in a recording: it is not known to be in the root cgroup */
+	bool may_have_quota; /* in a recording: none is ruled out */
+	u64 throttled_ns;    /* in a recording: what the limit on its cgroup has counted */
 };
 
 struct verdict verdict_of(const struct why_row *row, const struct circumstances *circumstances);

@@ -23,7 +23,6 @@ void findings_init(struct findings *findings, const struct options *options)
 		.kinship = kinship_for(options, has_targets),
 		.has_targets = has_targets,
 		.target_name = options->containers.count == 1 ? options->containers.names[0] : NULL,
-		.has_cgroups = true,
 		.memory_pressure = -1,
 		.io_pressure = -1,
 	};
@@ -51,6 +50,14 @@ void findings_clear(struct findings *findings)
 	findings->alone = findings->by_name = findings->by_cgroup = (struct blamed_list){ 0 };
 	findings->weights = (struct weights){ 0 };
 	memset(findings->late_workers, 0, sizeof(findings->late_workers));
+	findings->concluded = false;
+}
+
+struct findings *findings_current(struct findings *findings)
+{
+	if (findings->concluded)
+		findings_clear(findings);
+	return findings;
 }
 
 void findings_free(struct findings *findings)
@@ -127,6 +134,37 @@ void findings_add_late_worker(struct findings *findings, const struct long_wait 
 	worst_add(findings->late_workers, &named);
 }
 
+static void add_limit(void *context, const char *path, const struct quota *quota)
+{
+	struct findings *findings = context;
+
+	*array_push(findings->limits, findings->nr_limits) =
+		(struct limit){ xstrdup(path), *quota };
+}
+
+void findings_add_limits(struct findings *findings, struct report *report,
+			 struct quota_watch *watch)
+{
+	for_each_entry(row, report->table) {
+		struct why_row *data = row->data;
+
+		if (findings->recorded)
+			data->throttled_in = data->waiting_in;
+		if (data->throttled_in.id)
+			quota_watch_mark(watch, data->throttled_in.id);
+	}
+	quota_watch_collect(watch, add_limit, findings);
+}
+
+static const struct limit *limit_of(const struct findings *findings, struct machine *machine,
+				    const struct why_row *row)
+{
+	if (!row->throttled_in.id)
+		return NULL;
+	return limit_over(findings->limits, findings->nr_limits,
+			  machine_cgroup(machine, row->throttled_in.id)->path);
+}
+
 /* Each CPU counts for as long as the targets wanted it. */
 static double weighted_steal(const struct findings *findings)
 {
@@ -145,12 +183,20 @@ static void judge(const struct findings *findings, const struct report *report, 
 {
 	struct circumstances circumstances = { report->end_ns - report->start_ns, findings->steal };
 	struct why_row *data = row->data;
+	u64 cgroup = data->waiting_in.id;
 
-	circumstances.recorded = findings->recorded;
-	circumstances.may_have_quota =
-		findings->recorded &&
-		(!findings->has_cgroups || !data->waiting_in.id ||
-		 strcmp(machine_cgroup(report->machine, data->waiting_in.id)->path, "/") != 0);
+	if (report->grouping == GROUP_CPU && !row->is_total && row->cpu < findings->nr_cpus)
+		circumstances.steal = findings->cpus[row->cpu].steal;
+	if (findings->recorded) {
+		const struct limit *limit = limit_of(findings, report->machine, data);
+
+		circumstances.recorded = true;
+		circumstances.throttled_ns = limit ? limit->quota.throttled_ns : 0;
+		circumstances.may_have_quota =
+			limit || !cgroup ||
+			(!findings->knows_limits &&
+			 strcmp(machine_cgroup(report->machine, cgroup)->path, "/") != 0);
+	}
 	blamed_finish(&data->holders, data->sums.part_ns[PART_QUEUED]);
 	data->verdict = verdict_of(data, &circumstances);
 }
@@ -242,15 +288,12 @@ void findings_conclude(struct run *run, struct report *report)
 	focus = findings->focus->data;
 	find_neighbour(findings, report->machine, focus);
 	group_alone(findings);
-	findings->limit = NULL;
-	if (focus->throttled_in.id)
-		findings->limit =
-			limit_over(findings->limits, findings->nr_limits,
-				   machine_cgroup(report->machine, focus->throttled_in.id)->path);
+	findings->limit = limit_of(findings, report->machine, focus);
 	if (findings->neighbour && focus->waiting_in.id && report->machine->live)
 		weights_read(
 			&findings->weights, &report->machine->cpu_hierarchy,
 			machine_cgroup(report->machine, focus->waiting_in.id)->path,
 			machine_cgroup(report->machine, findings->neighbour->holder.cgroup)->path);
 	findings_add_json(findings, report);
+	findings->concluded = true;
 }

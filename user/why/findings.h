@@ -29,8 +29,8 @@ struct findings {
 	bool has_targets;
 	const char *target_name; /* or NULL */
 	bool recorded;
-	bool has_gaps; /* in a recording: CPUs or tasks were left out */
-	bool has_cgroups;
+	bool has_gaps;	   /* in a recording: CPUs or tasks were left out */
+	bool knows_limits; /* in a recording: @limits has all that throttled */
 	bool throttle_is_estimate;
 
 	struct why_cpu *cpus;
@@ -45,6 +45,7 @@ struct findings {
 	u32 nr_online;		  /* CPUs; 0 if it is not known */
 
 	/* The conclusion. */
+	bool concluded;
 	double steal;
 	bool ranks;		 /* the rows are set against each other */
 	const struct row *focus; /* whose story is told: the total, or the worst off */
@@ -58,9 +59,11 @@ struct findings {
 
 void findings_init(struct findings *findings, const struct options *options);
 
-/* Forgets one report's findings, before the next. */
 void findings_clear(struct findings *findings);
 void findings_free(struct findings *findings);
+
+/* For a source that is about to add something: forgets the last report's, if it has not yet. */
+struct findings *findings_current(struct findings *findings);
 
 struct why_cpu *findings_cpu(struct findings *findings, u32 cpu);
 
@@ -70,6 +73,10 @@ void findings_conclude(struct run *run, struct report *report);
 /* Books what @waiter, a copy, has had open from @start_ns to @now_ns. @ledger is its CPU's. */
 void findings_add_open(struct findings *findings, struct row *row, struct waiter *waiter,
 		       struct ledger *ledger, u64 start_ns, u64 now_ns);
+
+/* Adds the limits that throttled the rows of @report, once those are complete. */
+void findings_add_limits(struct findings *findings, struct report *report,
+			 struct quota_watch *watch);
 
 /* Names the holder of a kernel worker's @wait, and keeps it if it is among the worst. */
 void findings_add_late_worker(struct findings *findings, const struct long_wait *wait,

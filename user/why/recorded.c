@@ -28,14 +28,6 @@ static struct recorded_cpu *cpu_of(struct recorded_why *recorded, u32 number)
 	return recorded->cpus[number];
 }
 
-static struct findings *current_findings(struct recorded_why *recorded)
-{
-	if (recorded->concluded)
-		findings_clear(&recorded->findings);
-	recorded->concluded = false;
-	return &recorded->findings;
-}
-
 static void retire(struct recorded_why *recorded, struct why_tally **held)
 {
 	struct why_tally *tally = *held;
@@ -278,7 +270,7 @@ static void add_open(struct recorded_why *recorded, struct task *task)
 						  .view = view_from(recorded, copy.open.cpu) };
 	}
 	if (stream_has_cpu(stream, task->cpu))
-		findings_add_open(current_findings(recorded),
+		findings_add_open(findings_current(&recorded->findings),
 				  report_row(report, &(struct tally){ task->who, task->cpu }),
 				  &copy, ledger, report->start_ns, stream->now_ns);
 	waiter_cut(waiter, stream->now_ns);
@@ -317,21 +309,21 @@ static int snapshot(struct stream *stream, bool last)
 {
 	struct recorded_why *recorded = stream->context;
 
-	current_findings(recorded);
+	findings_current(&recorded->findings);
 	for (size_t cpu = 0; cpu < recorded->nr_cpus; cpu++) {
 		if (recorded->cpus[cpu])
 			retire(recorded, &recorded->cpus[cpu]->tally);
 	}
 	stream_each_dead_task(stream, report_task, recorded);
 	stream_each_task(stream, report_task, recorded);
-	report_note(
-		stream->run->report,
-		"A recording cannot show quotas, affinities, interrupts or steal: throttled time "
-		"is in queued.");
+	if (stream->quotas)
+		findings_add_limits(&recorded->findings, stream->run->report, stream->quotas);
+	report_note(stream->run->report,
+		    "In a recording, queued includes throttled; affinities, interrupts and steal "
+		    "are not known.");
 	if (stream->info.foreign)
 		report_note(stream->run->report,
 			    "perf's has no cgroups, and its waits for I/O count as blocked.");
-	recorded->concluded = true;
 	return 0;
 }
 
@@ -348,7 +340,8 @@ static int begin(struct stream *stream)
 	struct recorded_why *recorded = stream->context;
 	struct findings *findings = &recorded->findings;
 
-	findings->has_cgroups = !stream->info.foreign;
+	/* The file has the counts of quotas only about once a second. */
+	findings->knows_limits = !stream->info.foreign && !stream->run->options->interval_ns;
 	findings->has_gaps = stream->info.partial || stream->run->report->cpus;
 	/* Its targets are one set, as they would be live. */
 	if (stream->info.partial) {

@@ -10,7 +10,6 @@ struct recorded_why {
 	struct findings findings;
 	struct recorded_cpu **cpus;
 	size_t nr_cpus;
-	bool concluded; /* the findings are those of a report that has ended */
 };
 
 /* Sets the schema, source, context and conclusion of @tool. */

@@ -31,21 +31,13 @@ struct why {
 	struct counters counters;
 	struct sampler *sampler;
 	u64 polled_ns;
+	bool gathers_evidence;
 	bool samples_stacks;
-	bool concluded; /* the findings are those of a report that has ended */
 };
 
 static struct why_bpf *skeleton_of(const struct why *why)
 {
 	return why->tracer.skeleton;
-}
-
-static struct findings *current_findings(struct why *why)
-{
-	if (why->concluded)
-		findings_clear(&why->findings);
-	why->concluded = false;
-	return &why->findings;
 }
 
 static int open_program(struct tracer *tracer)
@@ -108,13 +100,14 @@ static void mark_cpus(struct why *why)
 
 static bool looks_for_serial_part(const struct why *why)
 {
-	return why->findings.has_targets && !why->tracer.config.target.cpus;
+	return why->gathers_evidence && why->findings.has_targets &&
+	       !why->tracer.config.target.cpus;
 }
 
 /* Takes in what the ledgers and the table of samples would forget before the report. */
 static void catch_up(struct why *why, u64 now_ns)
 {
-	struct findings *findings = current_findings(why);
+	struct findings *findings = findings_current(&why->findings);
 
 	if (looks_for_serial_part(why))
 		alone_add(&findings->alone, why->ledgers, why->tracer.nr_cpus,
@@ -194,7 +187,8 @@ static int attach(struct tracer *tracer)
 		if (!why->sampler)
 			return -1;
 	}
-	why->quotas = quota_watch_new(&tracer->run->machine);
+	if (why->gathers_evidence)
+		why->quotas = quota_watch_new(&tracer->run->machine);
 	why->counters.ledgers = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ledgers));
 	why->counters.ticks = xcalloc(tracer->nr_cpus, sizeof(*why->counters.ticks));
 	split_slices(tracer);
@@ -220,7 +214,7 @@ static void add_open(struct tracer *tracer, const struct thread *thread, const s
 	struct why *why = tracer->context;
 	u32 cpu = waiter.cut_ns == now_ns ? waiter.at_cut.cpu : waiter.open.cpu;
 
-	findings_add_open(current_findings(why), report_row(report, source), &waiter,
+	findings_add_open(findings_current(&why->findings), report_row(report, source), &waiter,
 			  &why->ledgers[cpu % tracer->nr_cpus], report->start_ns, now_ns);
 }
 
@@ -238,34 +232,20 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 	if (wait.cut)
 		wait.ns = wait.end_ns - min_u64(wait.end_ns, tracer->control->start_ns);
 	if (wait.ns >= LATE_WORKER_NS && target_has_cpu(&tracer->config.target, wait.cpu))
-		findings_add_late_worker(current_findings(why), &wait,
+		findings_add_late_worker(findings_current(&why->findings), &wait,
 					 &why->ledgers[wait.cpu % tracer->nr_cpus]);
-}
-
-static void add_limit(void *context, const char *path, const struct quota *quota)
-{
-	struct findings *findings = context;
-
-	*array_push(findings->limits, findings->nr_limits) =
-		(struct limit){ xstrdup(path), *quota };
 }
 
 static int add_evidence(struct tracer *tracer, bool last)
 {
 	struct report *report = tracer->run->report;
 	struct why *why = tracer->context;
-	struct findings *findings = current_findings(why);
+	struct findings *findings = findings_current(&why->findings);
 
 	read_counters(why, report->end_ns - report->start_ns);
-	for_each_entry(row, report->table) {
-		const struct why_row *data = row->data;
-
-		if (data->throttled_in.id)
-			quota_watch_mark(why->quotas, data->throttled_in.id);
-	}
-	quota_watch_collect(why->quotas, add_limit, findings);
+	if (why->quotas)
+		findings_add_limits(findings, report, why->quotas);
 	catch_up(why, report->end_ns);
-	why->concluded = true;
 	return 0;
 }
 
@@ -327,9 +307,10 @@ void why_free(struct why *why)
 	free(why);
 }
 
-void why_sample_stacks(struct why *why)
+void why_gather_evidence(struct why *why, bool stacks)
 {
-	why->samples_stacks = true;
+	why->gathers_evidence = true;
+	why->samples_stacks = stacks;
 }
 
 const struct why_cpu *why_cpus(const struct why *why, size_t *count)

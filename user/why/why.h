@@ -27,8 +27,11 @@ const struct why_cpu *why_cpus(const struct why *why, size_t *count);
 /* For a command's check. */
 bool why_check(char **detail);
 
-/* -g: also sample stacks. Call it before run_tool(). */
-void why_sample_stacks(struct why *why);
+/*
+ * Also gathers what only the report of `why` shows: limits, the serial part, and with @stacks
+ * samples of those. Call it before run_tool().
+ */
+void why_gather_evidence(struct why *why, bool stacks);
 
 /* Whether the options choose some tasks, and not all. */
 bool why_has_targets(const struct options *options);
