@@ -40,7 +40,7 @@ static void put_text(FILE *file, const char *text, size_t length, size_t max_cha
 
 		at += u8_mbtouc(&character, (const uint8_t *)text + at, length - at);
 		if (character < 0x80 && !strchr("<>&\"", character))
-			fputc(character, file);
+			fputc_unlocked(character, file);
 		else
 			fprintf(file, "&#%u;", (character | 1) == 0xffff ? 0xfffd : character);
 	}

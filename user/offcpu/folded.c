@@ -7,11 +7,10 @@
 /* The format has no way to quote its separator. */
 static void put_frame(FILE *file, const char *name, const char *suffix)
 {
-	if (ftell(file))
-		fputc(';', file);
+	fputc_unlocked(';', file);
 	for (; *name; name++)
-		fputc(*name == ';' ? ':' : *name, file);
-	fputs(suffix, file);
+		fputc_unlocked(*name == ';' ? ':' : *name, file);
+	fputs_unlocked(suffix, file);
 }
 
 static void put_nth(FILE *file, const struct frames *frames, u16 at)
@@ -51,7 +50,8 @@ static char *fold(const char *root, const struct site *site)
 	put_site(file, site);
 	if (fclose(file))
 		out_of_memory();
-	return text;
+	/* Drops the separator before the first frame. */
+	return memmove(text, text + 1, size);
 }
 
 char *site_folded(const struct site *site)

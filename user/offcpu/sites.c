@@ -94,7 +94,7 @@ static void describe_frames(FILE *key, const struct frames *frames)
 {
 	fprintf(key, "%u %u%c", frames->count, frames->nr_kernel, '\0');
 	for (u16 i = 0; i < frames->count; i++)
-		fprintf(key, "%s%c", frames->names[i], '\0');
+		fwrite_unlocked(frames->names[i], 1, strlen(frames->names[i]) + 1, key);
 }
 
 static void keep_names(struct frames *frames)

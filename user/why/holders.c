@@ -7,6 +7,7 @@
 /* So that a list stays small, the lightest are known only by name, and then only by cgroup. */
 #define MAX_WITH_PID 256
 #define MAX_NAMED 512
+#define LARGEST 8
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -65,6 +66,16 @@ static void forget_task(struct blamed *blamed)
 
 static void add(struct blamed_list *list, const struct blamed *blamed)
 {
+	/* Most time goes to the few that were largest at the last merge. */
+	for (size_t i = 0; i < min_u64(list->merged, LARGEST); i++) {
+		struct blamed *known = &list->all[i];
+
+		if (known->holder.key == blamed->holder.key && !by_identity(known, blamed)) {
+			known->ns += blamed->ns;
+			known->own_ns += blamed->own_ns;
+			return;
+		}
+	}
 	*array_push(list->all, list->count) = *blamed;
 	if (list->count < 2 * list->merged + 16)
 		return;
