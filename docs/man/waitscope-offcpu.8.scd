@@ -36,6 +36,7 @@ are *total* (the default), *count*, *avg* and *max*.
 *--wakers*
 	Split each stack by who ended the block, and show the waker's stack. A wakeup from an
 	interrupt is shown as "(interrupt)" or "(softirq)", not as the task that it interrupted.
+	Over loopback or a veth, the waker is the packet's sender.
 
 *--state* _NAME_,..
 	Only these states. The default is sleeping, blocked and stopped.
@@ -115,8 +116,8 @@ time stays in the total. Without a stack of their own they are shown as "(no sta
 
 Each block of a target takes a stack, and *--wakers* takes a second. A stack goes to user space only
 when it is first seen. On x86, a kernel stack that a CPU has seen lately is recognised by its return
-addresses instead of being unwound again. States that *--state* leaves out take none. *--min-block* saves little, since
-a block's length is not known when it begins. Other tasks cost one test at each switch.
+addresses instead of being unwound again. States that *--state* leaves out take none. *--min-block*
+saves little, since a block's length is not known when it begins. Other tasks cost one test at each switch.
 
 # LIMITS
 

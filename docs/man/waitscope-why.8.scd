@@ -21,6 +21,10 @@ cause that it can name. One that waits for its own threads is chosen last.
 Waiting is judged against the _wanted_ time: running, queued and throttled. Idle
 threads therefore do not dilute a finding.
 
+Two things slow a job without making it wait for a CPU, and the finding states
+them too: I/O and blocked time, when they exceed the waiting; and a _serial part_,
+when for a quarter of the report one target ran alone while a CPU was idle.
+
 # OPTIONS
 
 The options that choose targets, duration, rows and output are in *waitscope*(8).
@@ -47,7 +51,8 @@ Each nanosecond that a row wanted to run and did not goes to one cause at most.
 	A CPU quota of its cgroup, or of an ancestor, throttled it.
 
 *imbalance*
-	It was queued behind a task while another CPU that it may use was idle.
+	It was queued behind a task, for 0.5 ms or more, while another CPU that it may
+	use was idle.
 
 *pinning*
 	It was queued behind a task while only CPUs that it may not use were idle.
@@ -71,11 +76,13 @@ Each nanosecond that a row wanted to run and did not goes to one cause at most.
 *steal*
 	The hypervisor took a share of the busy time of the targets' CPUs, according
 	to _/proc/stat_. That share of the running and queued time goes to steal, and
-	the other causes, apart from quota, shrink by as much.
+	the other causes, apart from quota, shrink by as much. With *--per-cpu* each
+	row has its own CPU's share; otherwise one share holds for all rows.
 
 *none*
 	No cause matters. Waiting for an idle CPU to wake up has no cause, nor has
-	waiting behind a holder that is not known.
+	waiting behind a holder that is not known, nor a wait beside an idle CPU that
+	is too brief for the kernel to move the task.
 
 A cause matters if it took 10% of the wanted time and 10 ms, and either 1% of the
 report's duration or the row had a single wait of 50 ms. All that matter are
@@ -106,7 +113,7 @@ its ends.
 :  runnable, and held back by a quota
 |  I/O, *I*
 :  io_ns
-:  waiting for I/O, as iowait counts it
+:  in an uninterruptible sleep that counts as iowait
 |  blocked, *B*
 :  blocked_ns
 :  in another uninterruptible sleep
@@ -154,9 +161,10 @@ agree when one thread is throttled on each CPU.
 *QUEUED BEHIND*, *holders*
 	Who held the CPU while the targets were queued, by time held: *name*, *pid*,
 	*cgroup*, *container*, *class* if real-time, *own* and *held_ns*. They sum to
-	the queued time, with *(idle)* and *(other)*. An *(other)* that has a cgroup
-	stands for tasks of that cgroup that each held the CPU briefly. The text joins
-	the processes of one name, as in *cc1:(12)*.
+	the queued time, with *(idle)* and *(other)*. Of processes that each held the
+	CPU briefly, only the name may be known (*pid* is 0), or only the cgroup
+	(*name* is *(other)*). The text joins the processes of one name, as in
+	*cc1:(12)*, or *cc1:(12+)* if there were more.
 
 *QUEUED BEHIND CGROUP*, *holder_cgroups*
 	The same by cgroup, named after its container if it has one.
@@ -174,12 +182,14 @@ agree when one thread is throttled on each CPU.
 	report's duration *periods*, *throttled_periods* and *throttled_ns*.
 
 *evidence*
-	For the *row* that the finding is about. For a quota: *limit_cgroup*,
-	*peak_running* (threads of the cgroup on a CPU when it struck) and
-	*throttled_waits*. For a *neighbour*: *own_weight* and *neighbour_weight*, each
-	the *cgroup* and *weight* just below the point where the two paths part.
-	Always: *interrupts_ns* by softirq, *steal*, and the machine's
-	*memory_pressure* and *io_pressure* as shares of the duration, or null.
+	For the *row* that the finding is about. For a quota: *limit_cgroup*, and
+	*peak_running*, the threads of the cgroup on a CPU when it struck. For a
+	*neighbour*: *own_weight* and *neighbour_weight*, each the *cgroup* and *weight*
+	just below the point where the two paths part. Always: *interrupts_ns* by
+	softirq; *steal*; the machine's *memory_pressure* and *io_pressure* as shares of
+	the duration, or null; and *alone*, the targets that ran in the serial part, in
+	the form of holders. That list is empty without a target, with *-C*, and from a
+	recording.
 
 *stacks*
 	With *-g*, up to 20 for each *role* (holder, softirq, target): *name*,
@@ -189,19 +199,24 @@ agree when one thread is throttled on each CPU.
 # RECORDINGS
 
 With *-i* the account, the holders and the worst waits come from the same code as
-live. A recording has no throttling, affinities, interrupts, steal, weights or user
-and system split, so throttled time is part of queued. Only own-threads and
-neighbour can be named, and only when a quota or an idle CPU could not explain the
-waiting. Otherwise the cause is none, and the report says what it suspects. A
-recording of chosen targets does not show other CPUs being idle, so pinning there
-reads as neighbour. Rows are by name unless *--per-cgroup* or the like is given.
+live. Rows are by name unless *--per-cgroup* or the like is given.
+
+A recording has no affinities, interrupts, steal, weights or user and system split,
+and its throttled time is part of queued. So it names a cause only when what it
+lacks could not overturn it; otherwise the cause is none, and the report says what
+it suspects.
+
+- _quota_ needs waits of 20 ms or more under a limit that throttled. A perf.data
+  has no limits.
+- _own-threads_ and _neighbour_ need the other CPUs to be known busy. A recording
+  of chosen targets or CPUs rarely shows that.
 
 # OVERHEAD
 
 Every context switch on the machine is noted, since any task may become a holder.
 The work for a wait is bounded, however long the queue. Softirqs and device
 interrupts are timed. Nothing is sent to user space for each event. Each CPU takes
-50 kB.
+50 kB. Once a second, each CPU that runs a chosen target is interrupted.
 
 # LIMITS
 
@@ -209,12 +224,17 @@ interrupts are timed. Nothing is sent to user space for each event. Each CPU tak
   holders by evenly spread samples. The sum is exact and no holder is favoured.
 - A CPU remembers its last 256 slices, and a sample of at least two seconds before
   them. The part of a wait that is older goes to *(other)*.
-- Other CPUs' idleness is sampled every 4 ms. For a longer wait than 268 ms, its
-  end stands for all of it.
+- Other CPUs' idleness, and the serial part, are sampled every 4 ms. For a longer
+  wait than 268 ms, the idleness at its end stands for all of it.
 - Before Linux 6.6 the kernel's throttle clock scales with CPU frequency, and the
   figure is labelled an estimate.
-- A limit is read at the report's end, and cannot be named if its cgroup is gone.
-- Steal is one figure for all rows. Timer interrupts and IPIs are not timed.
+- A limit is read at the report's end, or when its cgroup is removed.
+- Timer interrupts and IPIs are not timed. Under a hypervisor that reports no
+  steal, a CPU that is stopped inside a softirq makes that softirq look long.
+- io_uring waits interruptibly, so its I/O is in sleeping.
+- Under sched_ext, the holders are those of the CPU that the task last had or was
+  woken for, though it may wait on a queue that many CPUs share.
+- The kernel needs CONFIG_FAIR_GROUP_SCHED, as container runtimes do.
 - A thread that exits within about a millisecond after an interval's end can leave
   its last span out of that interval.
 
@@ -223,6 +243,10 @@ interrupts are timed. Nothing is sent to user space for each event. Each CPU tak
 Why is this container slow?
 
 	waitscope why --container redis -d 10
+
+Why is this build slow?
+
+	waitscope why -- make -j8
 
 Which containers are worst off?
 

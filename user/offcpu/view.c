@@ -3,10 +3,9 @@
 #include "offcpu/view.h"
 
 #include "offcpu/flamegraph.h"
+#include "symbols/print.h"
 
 #define DEFAULT_STACKS 5
-#define LABEL_INDENT 7
-#define FRAME_INDENT 16
 
 static void print_summary(FILE *file, const struct report *report)
 {
@@ -19,29 +18,6 @@ static void print_summary(FILE *file, const struct report *report)
 		fprintf(file, " (%s more is filtered out)", duration(apart->filtered_ns).text);
 	fprintf(file, "; preempted for %s; queued after wakeups for %s.\n",
 		duration(preempted_ns + apart->preempted_ns).text, duration(apart->queued_ns).text);
-}
-
-static void print_frames(const struct output *output, const char *label, const char *const *names,
-			 size_t count, const char *ending)
-{
-	int column = FRAME_INDENT;
-
-	if (!count)
-		return;
-	fprintf(output->file, "%*s%s%-*s%s", LABEL_INDENT, "", output_style(output, STYLE_DIM),
-		FRAME_INDENT - LABEL_INDENT, label, output_style(output, STYLE_PLAIN));
-	for (size_t i = 0; i < count + !!ending; i++) {
-		AUTO_FREE char *name = text_printable(i < count ? names[i] : ending);
-		int width = text_width(name) + (i ? 3 : 0);
-
-		if (i && column + width > SCREEN_WIDTH) {
-			column = FRAME_INDENT - 1;
-			fprintf(output->file, "\n%*s", column, "");
-		}
-		fprintf(output->file, "%s%s", i ? " < " : "", name);
-		column += width;
-	}
-	fputc('\n', output->file);
 }
 
 static void print_stack(const struct output *output, const struct frames *stack, bool frameless)

@@ -422,7 +422,7 @@ static void tell_time_spent(struct story *story)
 	if (stalls_on_memory(story))
 		tell(story, " It is under memory pressure: reclaim held it up for %s.",
 		     duration(sums->memory_stall_ns).text);
-	if (is_parallel_job(story) && used_cpus(story) >= 0.5) {
+	if (is_parallel_job(story) && !mainly_serial(story) && used_cpus(story) >= 0.5) {
 		tell(story, " Of its threads, ");
 		tell_parallelism(story);
 	}
@@ -538,8 +538,8 @@ static const char *advice_besides(const struct story *story)
 	if (mainly_held_up(story))
 		return "waitscope offcpu --state D, with the same target, shows where it blocks.";
 	if (mainly_serial(story))
-		return "more CPUs will not shorten the part that runs alone. Split it, or start it "
-		       "sooner; -g shows which code it runs.";
+		return "more CPUs will not shorten what runs alone. Divide that work, or add -g to see "
+		       "which code it runs.";
 	return NULL;
 }
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The text report of `why`: the finding, the evidence, then what to try. */
 #include "report/grid.h"
+#include "symbols/print.h"
 #include "why/holders.h"
 #include "why/story.h"
 
 #define ACCOUNT_BAR_WIDTH 50
 #define SHOWN_HOLDERS 5
 #define SHOWN_STACKS 3
-#define SHOWN_FRAMES 8 /* of the kernel, and again of user space */
+#define SHOWN_FRAMES 12 /* of the kernel, and again of user space */
 
 /* Prints and frees @raw, which may be NULL, in lines that fit the screen. */
 static void print_paragraph(const struct output *output, enum style style, char *raw)
@@ -162,14 +163,11 @@ static void print_waits(const struct output *output, const struct report *report
 	grid_print(grid, output);
 }
 
-static void print_frames(const struct output *output, const char *const *frames, size_t count,
-			 const char *suffix)
+static void print_inner_frames(const struct output *output, const char *label,
+			       const char *const *frames, size_t count)
 {
-	for (size_t i = 0; i < count && i <= SHOWN_FRAMES; i++) {
-		AUTO_FREE char *name = text_printable(i < SHOWN_FRAMES ? frames[i] : "...");
-
-		fprintf(output->file, "        %s%s\n", name, i < SHOWN_FRAMES ? suffix : "");
-	}
+	print_frames(output, label, frames, min_u64(count, SHOWN_FRAMES),
+		     count > SHOWN_FRAMES ? "..." : NULL);
 }
 
 static void print_stacks(const struct output *output, const char *heading,
@@ -185,12 +183,12 @@ static void print_stacks(const struct output *output, const char *heading,
 
 		if (i && stack->count < sampled->stacks[0].count / 10)
 			break;
-		fprintf(output->file, "%6s  %s%s\n",
+		fprintf(output->file, "%5s  %s%s\n",
 			percentage((double)stack->count / sampled->count).text, comm,
 			stack->nr_frames ? "" : ", whose stack could not be taken");
-		print_frames(output, stack->frames, stack->nr_kernel, " [k]");
-		print_frames(output, stack->frames + stack->nr_kernel,
-			     stack->nr_frames - stack->nr_kernel, "");
+		print_inner_frames(output, "kernel", stack->frames, stack->nr_kernel);
+		print_inner_frames(output, "user", stack->frames + stack->nr_kernel,
+				   stack->nr_frames - stack->nr_kernel);
 	}
 	if (sampled->without_frame_pointers > sampled->count / 2)
 		fputs("These user stacks end early: their code has no frame pointers.\n",
