@@ -14,9 +14,13 @@ Traces as *waitscope-why*(8) does, and keeps its figures as counters for Prometh
 cgroup's or container's tasks waited for a CPU, and where their time went. It serves them at
 _/metrics_, or writes them to a file for node_exporter's textfile collector.
 
-A scrape gets figures that are at most 250 ms old. The server has no TLS and no authentication, and
-its labels name what runs on the machine, so it listens on loopback unless told otherwise. It keeps
-32 connections; one more closes the oldest, and 20 seconds of silence closes any.
+A scrape gets figures that are at most 250 ms old. With thousands of rows they may be older, since
+making pages is held to a tenth of a CPU.
+
+The server has no TLS and no authentication, and its labels name what runs on the machine, so it
+listens on loopback unless told otherwise. It keeps 32 connections; one more closes the oldest, and
+20 seconds of silence closes any. If more than two slow readers hold over 64 MB of pages, the oldest
+are closed.
 
 Once its programs are attached it gives up every capability but CAP_DAC_READ_SEARCH, with which it
 reads the names of cgroups and containers. It also keeps CAP_BPF if the kernel demands that for
@@ -60,7 +64,8 @@ The options that choose tasks, *-d* and *-I* are in *waitscope*(8). It runs no c
 # FIELDS
 
 A row's labels are *cgroup*, unless rows are by container, and *container* if it is in one. Under
-Kubernetes it also has *namespace* and *pod*. A counter never goes back; a row that returns after it
+Kubernetes it also has *namespace* and *pod*; scrape with *honor_labels: true* if the job sets those
+labels too. A counter never goes back; a row that returns after it
 has expired starts from 0.
 
 *waitscope_delay_seconds*

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The counters of `export`, fed with made-up reports. */
+#include <event2/event.h>
+#include <unistd.h>
+
 #include "export/metrics.h"
 #include "export/server.h"
 #include "test.h"
@@ -113,4 +116,68 @@ TEST(addresses_need_a_host_and_a_port, UNIT)
 	assert_equal(ntohs(address.v4.sin_port), 80);
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		assert_false(parse_address(wrong[i], &address));
+}
+
+#define LARGE_PAGE_SIZE (24 << 20)
+
+static void print_large_page(FILE *out, void *nr_pages)
+{
+	static char block[1 << 20];
+
+	for (size_t size = 0; size < LARGE_PAGE_SIZE; size += sizeof(block))
+		fwrite(block, sizeof(block), 1, out);
+	++*(int *)nr_pages;
+}
+
+/* Returns once the answer has begun. */
+static int ask(struct event_base *events, const union address *address)
+{
+	static const char request[] = "GET /metrics HTTP/1.0\r\n\r\n";
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	assert_equal(connect(fd, &address->any, sizeof(address->v4)), 0);
+	assert_equal(write(fd, request, strlen(request)), strlen(request));
+	while (recv(fd, (char[1]){ 0 }, 1, MSG_PEEK | MSG_DONTWAIT) < 0)
+		event_base_loop(events, EVLOOP_NONBLOCK);
+	return fd;
+}
+
+static size_t read_all(struct event_base *events, int fd)
+{
+	static char buffer[1 << 20];
+	size_t total = 0;
+
+	for (ssize_t size; (size = recv(fd, buffer, sizeof(buffer), MSG_DONTWAIT));) {
+		total += size > 0 ? size : 0;
+		event_base_loop(events, EVLOOP_NONBLOCK);
+	}
+	close(fd);
+	return total;
+}
+
+TEST(slow_readers_cannot_hold_many_large_pages, UNIT)
+{
+	int holder = socket(AF_INET, SOCK_STREAM, 0), nr_pages = 0, old_pages, readers[4];
+	struct event_base *events = event_base_new();
+	socklen_t size = sizeof(union address);
+	union address address;
+	struct server *server;
+
+	/* A socket that does not listen keeps the port from others, but not from the server. */
+	parse_address("localhost:0", &address);
+	setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	assert_equal(bind(holder, &address.any, size) ?: getsockname(holder, &address.any, &size),
+		     0);
+	server = server_new(events, &address, print_large_page, &nr_pages);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		readers[i] = ask(events, &address);
+	old_pages = nr_pages;
+	do
+		assert_at_least(read_all(events, ask(events, &address)), LARGE_PAGE_SIZE);
+	while (nr_pages == old_pages);
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		assert_equal(read_all(events, readers[i]) > LARGE_PAGE_SIZE, i >= 2);
+	server_free(server);
+	event_base_free(events);
+	close(holder);
 }

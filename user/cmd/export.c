@@ -8,9 +8,6 @@
 
 #define DEFAULT_ADDRESS "127.0.0.1:9849"
 
-/* However often clients ask, the page is made anew only this often. */
-#define PAGE_LIFETIME_NS (250 * NSEC_PER_MSEC)
-
 struct exporter {
 	struct options options;
 	struct tool tool;
@@ -20,7 +17,6 @@ struct exporter {
 	union address address;
 	struct server *server;
 	struct run *run;
-	u64 page_made_ns;
 };
 
 enum {
@@ -104,27 +100,15 @@ static const struct argp argp = {
 };
 
 /* A scrape ends an interval, so that rates are not skewed by the age of the figures. */
-static void refresh_page(void *context)
+static void print_page(FILE *out, void *context)
 {
 	struct exporter *exporter = context;
-	size_t size;
-	char *text;
-	FILE *out;
 
-	if (monotonic_ns() - exporter->page_made_ns < PAGE_LIFETIME_NS)
-		return;
 	if (run_report(exporter->run, false)) {
 		exporter->run->failed = true;
 		run_end(exporter->run);
 	}
-	out = open_memstream(&text, &size);
-	if (!out)
-		out_of_memory();
 	metrics_print(out, &exporter->metrics);
-	if (fclose(out))
-		out_of_memory();
-	server_publish(exporter->server, text, size);
-	exporter->page_made_ns = monotonic_ns();
 }
 
 static int started(struct run *run)
@@ -134,7 +118,7 @@ static int started(struct run *run)
 	exporter->run = run;
 	if (!exporter->textfile) {
 		exporter->server =
-			server_new(run->events, &exporter->address, refresh_page, exporter);
+			server_new(run->events, &exporter->address, print_page, exporter);
 		if (!exporter->server)
 			return -1;
 	}

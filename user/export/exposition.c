@@ -2,11 +2,7 @@
 /* The counters in Prometheus's text format, version 0.0.4. */
 #include "export/metrics.h"
 
-#include "util/text.h"
-
-/* Whole nanoseconds as decimal seconds: exact, and quicker to print than a double. */
-#define SECONDS_FORMAT "%llu.%09llu"
-#define SECONDS_OF(ns) (ns) / NSEC_PER_SEC, (ns) % NSEC_PER_SEC
+#include "util/number.h"
 
 static void print_label(FILE *out, const char *key, const char *value)
 {
@@ -40,10 +36,8 @@ char *labels_of_row(const struct report *report, const struct row *row)
 	const char *name = row ? row->name : "(other)", *container = name;
 	char *labels;
 	size_t size;
-	FILE *out = open_memstream(&labels, &size);
+	FILE *out = xopen_memstream(&labels, &size);
 
-	if (!out)
-		out_of_memory();
 	if (report->grouping == GROUP_CGROUP) {
 		print_label(out, "cgroup", name);
 		container =
@@ -60,45 +54,61 @@ static void print_family(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "# HELP waitscope_%s %s\n# TYPE waitscope_%s %s\n", name, help, name, type);
 }
 
+/* Times are whole nanoseconds, written as exact decimal seconds. */
+static void print_sample(FILE *out, const char *name, const struct series *series,
+			 const char *more_labels, u64 value, bool is_time)
+{
+	char line[strlen(name) + strlen(series->labels) + strlen(more_labels) + 64];
+	char *end = stpcpy(stpcpy(stpcpy(line, "waitscope_"), name), "{");
+
+	end = stpcpy(stpcpy(stpcpy(end, series->labels), more_labels), "} ");
+	if (is_time)
+		end = stpcpy(put_digits(end, value / NSEC_PER_SEC, 1), ".");
+	end = put_digits(end, is_time ? value % NSEC_PER_SEC : value, is_time ? 9 : 1);
+	*end++ = '\n';
+	fwrite_unlocked(line, 1, end - line, out);
+}
+
 static void print_delays(FILE *out, const struct metrics *metrics)
 {
 	u32 count = metrics_nr_buckets(metrics);
 	AUTO_FREE struct short_text *bounds = xcalloc(count, sizeof(*bounds));
 
 	for (u32 i = 0; i < count; i++)
-		snprintf(bounds[i].text, sizeof(bounds[i].text), "%.10g",
+		snprintf(bounds[i].text, sizeof(bounds[i].text), ",le=\"%.10g\"",
 			 (double)metrics_bound_ns(metrics, i) / NSEC_PER_SEC);
 	print_family(out, "delay_seconds", "histogram",
 		     "Time from being ready to run until running, throttling included.");
 	for_each_entry(series, metrics->table) {
 		u64 below = 0;
 
-		for (u32 i = 0; i <= count; i++) {
-			below = i < count ? below + series->buckets[i] : series->delays;
-			fprintf(out, "waitscope_delay_seconds_bucket{%s,le=\"%s\"} %llu\n",
-				series->labels, i < count ? bounds[i].text : "+Inf", below);
-		}
-		fprintf(out, "waitscope_delay_seconds_sum{%s} " SECONDS_FORMAT "\n", series->labels,
-			SECONDS_OF(series->delay_ns));
-		fprintf(out, "waitscope_delay_seconds_count{%s} %llu\n", series->labels,
-			series->delays);
+		for (u32 i = 0; i < count; i++)
+			print_sample(out, "delay_seconds_bucket", series, bounds[i].text,
+				     below += series->buckets[i], false);
+		print_sample(out, "delay_seconds_bucket", series, ",le=\"+Inf\"", series->delays,
+			     false);
+		print_sample(out, "delay_seconds_sum", series, "", series->delay_ns, true);
+		print_sample(out, "delay_seconds_count", series, "", series->delays, false);
 	}
 }
 
 static void print_rows(FILE *out, const struct metrics *metrics)
 {
+	struct short_text states[NR_PARTS];
+
+	for (int part = 0; part < NR_PARTS; part++)
+		snprintf(states[part].text, sizeof(states[part].text), ",state=\"%s\"",
+			 part_name(part));
 	print_family(out, "state_seconds_total", "counter",
 		     "Time that threads spent in each state, summed over the threads.");
 	for_each_entry(series, metrics->table) {
 		for (int part = 0; part < NR_PARTS; part++)
-			fprintf(out,
-				"waitscope_state_seconds_total{%s,state=\"%s\"} " SECONDS_FORMAT
-				"\n",
-				series->labels, part_name(part), SECONDS_OF(series->part_ns[part]));
+			print_sample(out, "state_seconds_total", series, states[part].text,
+				     series->part_ns[part], true);
 	}
 	print_family(out, "switches_total", "counter", "Times that a thread was given a CPU.");
 	for_each_entry(series, metrics->table)
-		fprintf(out, "waitscope_switches_total{%s} %llu\n", series->labels, series->delays);
+		print_sample(out, "switches_total", series, "", series->delays, false);
 	print_family(out, "recent_max_delay_seconds", "gauge",
 		     "The longest delay of the last minute, ended or not.");
 	for_each_entry(series, metrics->table) {
@@ -106,8 +116,7 @@ static void print_rows(FILE *out, const struct metrics *metrics)
 
 		for (int slot = 0; slot < NR_RECENT_SLOTS; slot++)
 			longest = max_u64(longest, series->recent_max_ns[slot]);
-		fprintf(out, "waitscope_recent_max_delay_seconds{%s} " SECONDS_FORMAT "\n",
-			series->labels, SECONDS_OF(longest));
+		print_sample(out, "recent_max_delay_seconds", series, "", longest, true);
 	}
 }
 

@@ -7,7 +7,9 @@
 #include <event2/bufferevent.h>
 #include <event2/http.h>
 #include <event2/listener.h>
+#include <time.h>
 
+#include "trace/runner.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
@@ -15,14 +17,20 @@
 #define MAX_REQUEST_SIZE 8192
 #define TIMEOUT_SECONDS 20
 #define WRITE_SIZE (256 * 1024)
+/* In old pages, which live until their slowest reader is done. */
+#define MAX_HELD_SIZE (64 << 20)
+/* However often clients ask, making pages takes no more than a tenth of a CPU. */
+#define LEAST_PAGE_LIFETIME_NS (250 * NSEC_PER_MSEC)
+#define LIFETIME_PER_COST 9
 
 struct server {
 	struct evhttp *http;
 	struct evbuffer *page;
-	void (*refresh)(void *context);
+	u64 page_expires_ns;
+	void (*print)(FILE *out, void *context);
 	void *context;
-	struct bufferevent
-		*clients[MAX_CLIENTS]; /* the oldest first; we hold a reference to each */
+	/* The oldest first. We hold a reference to each. */
+	struct bufferevent *clients[MAX_CLIENTS];
 	size_t nr_clients;
 };
 
@@ -74,6 +82,14 @@ static void forget_closed_clients(struct server *server)
 	server->nr_clients = kept;
 }
 
+static void drop_client(struct server *server, size_t at)
+{
+	bufferevent_trigger_event(server->clients[at], BEV_EVENT_ERROR, 0);
+	bufferevent_decref(server->clients[at]);
+	memmove(server->clients + at, server->clients + at + 1,
+		(--server->nr_clients - at) * sizeof(*server->clients));
+}
+
 /* The oldest client makes room for the newest, so those that hang on cannot keep a scraper out. */
 static struct bufferevent *admit_client(struct event_base *events, void *context)
 {
@@ -83,17 +99,52 @@ static struct bufferevent *admit_client(struct event_base *events, void *context
 	if (!client)
 		out_of_memory();
 	forget_closed_clients(server);
-	if (server->nr_clients == MAX_CLIENTS) {
-		bufferevent_trigger_event(server->clients[0], BEV_EVENT_ERROR, 0);
-		bufferevent_decref(server->clients[0]);
-		memmove(server->clients, server->clients + 1,
-			--server->nr_clients * sizeof(client));
-	}
+	if (server->nr_clients == MAX_CLIENTS)
+		drop_client(server, 0);
 	bufferevent_setwatermark(client, EV_READ, 0, 2 * MAX_REQUEST_SIZE);
 	bufferevent_set_max_single_write(client, WRITE_SIZE);
 	bufferevent_incref(client);
 	server->clients[server->nr_clients++] = client;
 	return client;
+}
+
+/* Two stay however large the page is, as Prometheus often runs in pairs. */
+static void drop_slow_readers(struct server *server, size_t page_size)
+{
+	size_t readers = 0;
+
+	forget_closed_clients(server);
+	for (size_t at = server->nr_clients; at--;) {
+		if (evbuffer_get_length(bufferevent_get_output(server->clients[at])) &&
+		    ++readers > 2 && readers * page_size > MAX_HELD_SIZE)
+			drop_client(server, at);
+	}
+}
+
+static ssize_t add_to_page(void *page, const char *text, size_t size)
+{
+	return evbuffer_add(page, text, size) ? 0 : (ssize_t)size;
+}
+
+static void make_page(struct server *server)
+{
+	clock_t began = clock();
+	FILE *out;
+
+	if (server->page) {
+		drop_slow_readers(server, evbuffer_get_length(server->page));
+		evbuffer_free(server->page);
+	}
+	server->page = evbuffer_new();
+	out = fopencookie(server->page, "w", (cookie_io_functions_t){ .write = add_to_page });
+	if (!server->page || !out)
+		out_of_memory();
+	server->print(out, server->context);
+	if (ferror(out) | fclose(out))
+		out_of_memory();
+	server->page_expires_ns = monotonic_ns() + max_u64(LEAST_PAGE_LIFETIME_NS,
+							   LIFETIME_PER_COST * (clock() - began) *
+								   (NSEC_PER_SEC / CLOCKS_PER_SEC));
 }
 
 static void on_metrics(struct evhttp_request *request, void *context)
@@ -103,14 +154,12 @@ static void on_metrics(struct evhttp_request *request, void *context)
 	evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 			  "text/plain; version=0.0.4; charset=utf-8");
 	if (evhttp_request_get_command(request) == EVHTTP_REQ_GET) {
-		server->refresh(server->context);
+		if (monotonic_ns() >= server->page_expires_ns)
+			make_page(server);
 		/* Clients share the page, which lives until the last has been sent it. */
-		if (!server->page ||
-		    evbuffer_add_buffer_reference(evhttp_request_get_output_buffer(request),
-						  server->page)) {
-			evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
-			return;
-		}
+		if (evbuffer_add_buffer_reference(evhttp_request_get_output_buffer(request),
+						  server->page))
+			out_of_memory();
 	}
 	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
@@ -121,7 +170,7 @@ static void on_other_path(struct evhttp_request *request, void *context)
 }
 
 struct server *server_new(struct event_base *events, const union address *address,
-			  void (*refresh)(void *context), void *context)
+			  void (*print)(FILE *out, void *context), void *context)
 {
 	AUTO_FREE char *wanted = address_string(address);
 	AUTO_FREE char *bound = NULL;
@@ -138,7 +187,7 @@ struct server *server_new(struct event_base *events, const union address *addres
 		return NULL;
 	}
 	server = xcalloc(1, sizeof(*server));
-	*server = (struct server){ evhttp_new(events), .refresh = refresh, .context = context };
+	*server = (struct server){ evhttp_new(events), .print = print, .context = context };
 	if (!server->http || !evhttp_bind_listener(server->http, listener) ||
 	    evhttp_set_cb(server->http, "/metrics", on_metrics, server))
 		out_of_memory();
@@ -152,21 +201,6 @@ struct server *server_new(struct event_base *events, const union address *addres
 	bound = address_string(&actual);
 	say("serving http://%s/metrics", bound);
 	return server;
-}
-
-static void free_text(const void *text, size_t size, void *unused)
-{
-	free((void *)text);
-}
-
-void server_publish(struct server *server, char *text, size_t size)
-{
-	forget_closed_clients(server);
-	if (server->page)
-		evbuffer_free(server->page);
-	server->page = evbuffer_new();
-	if (!server->page || evbuffer_add_reference(server->page, text, size, free_text, NULL))
-		out_of_memory();
 }
 
 void server_free(struct server *server)

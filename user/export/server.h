@@ -3,6 +3,7 @@
 #pragma once
 
 #include <netinet/in.h>
+#include <stdio.h>
 
 #include "base.h"
 
@@ -19,12 +20,9 @@ union address {
 bool parse_address(const char *text, union address *address);
 
 /*
- * Listens, and says where; or returns NULL after an error message. @refresh is called before each
- * answer, and may call server_publish().
+ * Listens, and says where; or returns NULL after an error message. @print writes the page, when a
+ * client asks for it and the last one is too old.
  */
 struct server *server_new(struct event_base *events, const union address *address,
-			  void (*refresh)(void *context), void *context);
+			  void (*print)(FILE *out, void *context), void *context);
 void server_free(struct server *server);
-
-/* Takes over @text, as the page from now on. */
-void server_publish(struct server *server, char *text, size_t size);
