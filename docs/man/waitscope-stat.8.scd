@@ -225,15 +225,17 @@ cgroups.
 
 # LIMITS
 
-Hardware, cache, uncore and hybrid events have not been run on a machine with
-such a PMU. Their parsing, scaling and merging are tested on fixtures.
+Hardware events and their scaling have run on QEMU's arm64 PMU, which counts cycles
+and instructions, and on no real one. Cache, uncore and hybrid events are tested
+on fixtures.
 
 At most 64 perf events can be counted by task. Uncore events count for a whole
 package, so they need every task to be traced, in total or by topology.
 
 Some 6.12 kernels do not let BPF read how long an event was on its PMU. There,
 tasks' counts are scaled by the share of time of all traced CPUs, and a note
-says so.
+says so. A task that ran only briefly may then be far off, and one with no count
+at all is *<not counted>*.
 
 A task that is moved to another cgroup, or renamed, while it runs on another
 CPU takes that time slice with it.

@@ -133,6 +133,25 @@ TEST(an_event_of_a_pmu_is_shared_out_too, GUESTS)
 	assert_near(count(rows[0], "tsc") / count(rows[0], "task-clock"),
 		    count(rows[1], "tsc") / count(rows[1], "task-clock"), 0.25);
 }
+#else
+/* QEMU's PMU has seven counters, and a cycle is a nanosecond. */
+TEST(hardware_events_that_take_turns_are_scaled, GUESTS)
+{
+	const char *events = "task-clock";
+	struct json_object *row;
+
+	for (int i = 0; i < 12; i++)
+		events = text("%s,cycles/name=c%d/", events, i);
+	row = row_named(
+		report_of(run("waitscope stat -j --per-comm -e %s -- load spin 3000", events)),
+		"load");
+	for (int i = 0; i < 12; i++) {
+		assert_near(count(row, text("c%d", i)), count(row, "task-clock"), 0.25);
+		assert_between(number(row, text("counters/c%d/raw", i)) /
+				       count(row, text("c%d", i)),
+			       0.3, 0.9);
+	}
+}
 #endif
 
 static int perf_descriptors(pid_t pid)
@@ -247,5 +266,6 @@ TEST(text_csv_and_usage_errors, HOST)
 	assert_contains(expect_status(run("waitscope stat -r 2"), 2)->err, "something that ends");
 	assert_contains(expect_status(run("waitscope stat --sort cycles -e cs"), 2)->err,
 			"one of cs");
+	assert_contains(expect_status(run("waitscope stat -G a"), 2)->err, "--per-cgroup");
 	expect_status(run("waitscope stat -r 2 -- ./absent"), 127);
 }

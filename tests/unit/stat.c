@@ -246,6 +246,9 @@ TEST(a_reading_that_never_ran_is_filled_in_from_the_others, UNIT)
 	count_assume_share(&untimed, 0.25);
 	assert_equal(count_value(&untimed, &event), 400);
 	assert_equal(untimed.running_ns, 250);
+	untimed = (struct count){ .enabled_ns = 1000 };
+	count_assume_share(&untimed, 0.25);
+	assert_equal(count_status(&untimed, &event), NOT_COUNTED);
 }
 
 static const char *memory_reads(const char *events, bool no_merge)

@@ -24,6 +24,8 @@ enum {
 	KEY_NO_MERGE,
 	KEY_HYBRID_MERGE,
 	KEY_PERCORE_SHOW_THREAD,
+	KEY_NO_AGGR,
+	KEY_IOSTAT,
 };
 
 static const struct argp_option option_table[] = {
@@ -35,6 +37,11 @@ static const struct argp_option option_table[] = {
 	{ "hybrid-merge", KEY_HYBRID_MERGE, 0, 0, "Add up the events of different kinds of core" },
 	{ "percore-show-thread", KEY_PERCORE_SHOW_THREAD, 0, 0,
 	  "With -A, show a core's sum of a /percore/ event for each of its CPUs" },
+	/* The habits of perf stat. */
+	{ "no-aggr", KEY_NO_AGGR, 0, OPTION_HIDDEN },
+	{ "for-each-cgroup", 'G', "NAME", OPTION_HIDDEN },
+	{ "metrics", 'M', "NAME", OPTION_HIDDEN },
+	{ "iostat", KEY_IOSTAT, "PORT", OPTION_HIDDEN | OPTION_ARG_OPTIONAL },
 	{ 0 },
 };
 
@@ -54,6 +61,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		stat->list.hybrid_merge = true;
 	else if (key == KEY_PERCORE_SHOW_THREAD)
 		stat->layout.percore_show_thread = true;
+	else if (key == KEY_NO_AGGR)
+		usage_error("perf's --no-aggr is -A or --per-cpu here");
+	else if (key == 'G')
+		usage_error(
+			"perf's -G and --for-each-cgroup are --per-cgroup here, with -c to choose");
+	else if (key == 'M' || key == KEY_IOSTAT)
+		usage_error("perf's -M and --iostat need its tables for each CPU model: use -e");
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -102,7 +116,8 @@ static void choose_events(struct stat_tool *stat)
 				    list->events[list->counters[i].event].name);
 	}
 	if (shared && list->nr_counters > MAX_SHARED_COUNTERS)
-		usage_error("%zu perf events are too many to count by task: choose at most %d",
+		usage_error("%zu perf events are too many to count by task: choose at most %d, "
+			    "or count on whole CPUs with -a",
 			    list->nr_counters, MAX_SHARED_COUNTERS);
 }
 

@@ -23,13 +23,14 @@ void count_merge(struct count *into, const struct count *from)
 	into->running_ns += from->running_ns;
 	into->covered_ns += from->covered_ns;
 	into->estimate += from->estimate;
+	into->assumed |= from->assumed;
 }
 
 void count_assume_share(struct count *count, double share)
 {
 	struct reading reading = { count->raw, count->enabled_ns, count->enabled_ns * share };
 
-	*count = (struct count){ 0 };
+	*count = (struct count){ .assumed = true };
 	count_add(count, reading);
 }
 
@@ -37,6 +38,8 @@ enum count_status count_status(const struct count *count, const struct stat_even
 {
 	if (event->unsupported)
 		return NOT_SUPPORTED;
+	if (count->assumed && !count->raw)
+		return NOT_COUNTED;
 	return event->hardware && !count->running_ns ? NOT_COUNTED : COUNTED;
 }
 

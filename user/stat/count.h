@@ -12,6 +12,7 @@ struct count {
 	u64 covered_ns;	 /* the enabled time of the readings that ran at all */
 	double estimate; /* for that time */
 	double spread;	 /* of repeated runs: the standard error, as a share of the mean */
+	bool assumed;	 /* its times are not its own, so a zero may mean that it never counted */
 	bool borrowed;	 /* a copy of the figure of this CPU's core */
 };
 

@@ -133,6 +133,7 @@ static void set_mean(const struct repeat *repeat, struct row *row, const struct 
 			sum->covered_ns / runs,
 			sum->estimate / runs,
 			spread(&from->series[i].sums, runs),
+			sum->assumed,
 			sum->borrowed,
 		};
 	}

@@ -193,7 +193,7 @@ static void add_open(struct tracer *tracer, const struct thread *thread, const s
 }
 
 /* Where BPF cannot read the times, the CPUs' share of time has to stand for each task's. */
-static void scale_by_cpus(struct stat_source *source, struct report *report, size_t event)
+static bool scale_by_cpus(struct stat_source *source, struct report *report, size_t event)
 {
 	struct count cpus = { 0 };
 	struct reading gain;
@@ -206,19 +206,18 @@ static void scale_by_cpus(struct stat_source *source, struct report *report, siz
 		}
 	}
 	if (cpus.running_ns >= cpus.enabled_ns)
-		return;
+		return false;
 	for_each_entry(row, report->table)
 		count_assume_share((struct count *)row->data + event,
 				   (double)cpus.running_ns / cpus.enabled_ns);
-	report_note(report,
-		    "%s is scaled by the CPUs' share of time: this kernel hides each task's.",
-		    source->list->events[event].name);
+	return true;
 }
 
 static int complete(struct tracer *tracer, bool last)
 {
 	struct stat_source *source = tracer->context;
 	struct report *report = tracer->run->report;
+	bool scaled = false;
 	struct cpu_set cpus;
 
 	traced_cpus(tracer, &cpus);
@@ -230,10 +229,11 @@ static int complete(struct tracer *tracer, bool last)
 		report_lose(report, &losses[LOST_CPU - LOST_TOOL],
 			    !counters_cover(source->counters, cpu));
 	}
-	for (size_t i = 0; i < source->list->nr_events && !source->config.timed; i++) {
-		if (source->list->events[i].hardware)
-			scale_by_cpus(source, report, i);
-	}
+	for (size_t i = 0; i < source->list->nr_events && !source->config.timed; i++)
+		scaled |= source->list->events[i].hardware && scale_by_cpus(source, report, i);
+	if (scaled)
+		report_note(report, "Events that took turns are scaled by the CPUs' share of time: "
+				    "this kernel hides each task's.");
 	if (report->grouping == GROUP_NONE && report->table) {
 		free(report->table->name);
 		report->table->name = xstrdup("total");
