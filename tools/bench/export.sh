@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-2-Clause
-# `export`: the time for a scrape of 1,000 cgroups, and its memory while cgroups come and go.
+# `export`: the time for a scrape of 1,000 and 10,000 cgroups, and its memory while cgroups come and go.
 # shellcheck source=tools/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -19,22 +19,24 @@ scrape() {
 	curl -sf --noproxy '*' -o page -w '%{time_total}\n' "$(grep -o 'http://.*' tracer.err)"
 }
 
+# many_cgroups N [MUST]
 many_cgroups() {
 	sleepers=
-	for i in $(seq 1000); do
-		mkdir "$parent/$i"
-		load cycle 1000 0 500000 &
+	seq -f "$parent/%g" "$1" | xargs mkdir
+	for i in $(seq "$1"); do
+		load cycle 1000 0 $(($1 * 500)) &
 		echo $! >"$parent/$i/cgroup.procs"
 		sleepers="$sleepers $!"
 	done
-	start_tracer 'waitscope export --listen 127.0.0.1:0'
+	settle=2
+	start_tracer 'waitscope export --listen 127.0.0.1:0 --max-rows 20000'
 	before=$(cut -d' ' -f1 "/proc/$tracer_pid/schedstat")
 	# Far enough apart that each scrape collects the figures and makes the page anew.
-	seconds=$(for _ in $(seq 11); do sleep 1 && scrape; done | median)
+	seconds=$(for _ in $(seq 7); do sleep 1.5 && scrape; done | median)
 	figure "export: a scrape of $(sed -n 's/^waitscope_rows //p' page) cgroups" \
-		"$(calc "$seconds * 1000")" ms 100
+		"$(calc "$seconds * 1000")" ms "${2:-}"
 	figure "export: its own CPU time for each" \
-		"$(calc "($(cut -d' ' -f1 "/proc/$tracer_pid/schedstat") - $before) / 11e6")" ms
+		"$(calc "($(cut -d' ' -f1 "/proc/$tracer_pid/schedstat") - $before) / 7e6")" ms
 	figure "export: its size" "$(calc "$(wc -c <page) / 1e6")" MB
 	figure "export: memory" "$(calc "$(tracer_memory) / 1024")" MB
 	stop_tracer
@@ -59,7 +61,8 @@ churn() {
 }
 
 all() {
-	with_cgroup many_cgroups
+	with_cgroup many_cgroups 1000 100
+	with_cgroup many_cgroups 10000
 	with_cgroup churn
 }
 

@@ -19,23 +19,42 @@ cgroups() {
 		"$(added "perf stat -a -e $events --for-each-cgroup $names" "$load")" instr 0.5x
 }
 
+# both 'FIGURE' 'OPTIONS' [MUST]: from start to exit.
+both() {
+	compare "stat: $1" "$(calc "$(took "waitscope stat -o ours.out $2") / 1e6")" 'perf stat' \
+		"$(calc "$(took "perf stat -o perf.out $2") / 1e6")" ms "${3:-}"
+}
+
+# threads N [MUST]: without a MUST, they are too many for perf.
 threads() {
-	ROUNDS=5
-	load crowd 5000 1 1000000000 2>crowd.log &
+	load crowd "$1" 1 1000000000 2>"crowd$1.log" &
 	crowd=$!
-	until [ -s crowd.log ]; do sleep 0.1; done
+	until [ -s "crowd$1.log" ]; do sleep 0.1; done
 	# perf opens each event for each thread: three stay within common limits on descriptors.
-	events=task-clock,context-switches,page-faults
-	compare "stat: start to exit, 5000 threads" \
-		"$(calc "$(took "waitscope stat -a --per-thread -e $events -- true") / 1e6")" 'perf stat' \
-		"$(calc "$(took "perf stat -a --per-thread -e $events -o perf.out -- true") / 1e6")" ms 0.5x
+	for format in '' -x, -j; do
+		options="$format -a --per-thread -e task-clock,context-switches,page-faults -- true"
+		if [ "${2:-}" ]; then
+			both "$1 threads $format" "$options" "$2"
+		else
+			figure "stat: $1 threads $format" \
+				"$(calc "$(took "waitscope stat -o ours.out $options") / 1e6")" ms
+		fi
+	done
 	kill "$crowd"
 	wait "$crowd" 2>/dev/null || true
 }
 
+native() {
+	ROUNDS=3
+	both "one command" "-e $events -- true"
+	both "20 repeats" "-r 20 -e $events -- true"
+	threads 5000 0.5x
+	threads 20000
+}
+
 all() {
 	in_guest cgroups -p perf
-	threads
+	native
 }
 
 bench_main "$@"
