@@ -14,7 +14,7 @@ Compares two reports that *latency*, *why*, *func*, *profile* or *stat* saved
 with *--json*. Both must come from the same tool and grouping. *-* is standard
 input. It needs no privileges.
 
-The text shows the main figures of the totals, the rows that changed most, and
+The text opens with a verdict. It then shows the main figures of the totals, the rows that changed most, and
 the two histograms side by side, each drawn as shares of its own samples. When
 the durations differ by more than 2%, counts and totals are also shown per
 second.
@@ -28,6 +28,22 @@ the same however long it takes.
 A file may hold a series of reports, as *-I* writes them or as a JSON array.
 They are added up, and percentiles come from the merged histograms. Indentation,
 the order of keys, CRLF and a UTF-8 byte-order mark make no difference.
+
+# VERDICT
+
+It is *better*, *worse*, *mixed* or *no clear change*, with a sentence for each
+figure behind it. Of these, less is better:
+
+- the time waited for a CPU, and the 99th percentile of delay;
+- a call's mean time, and its 99th percentile;
+- if a command was traced, its duration and CPU time.
+
+A change counts above 10%, and that of a percentile above 15%. One run cannot
+show its own noise, so measure a setting twice to learn it. Where *stat -r* saved
+the spread, a change counts above three standard errors, and at least 1%.
+
+The rows that rose and fell most are named too. If the totals hold while waiting
+moves from one row to another, as with nice levels or weights, it is *mixed*.
 
 # OPTIONS
 
@@ -66,7 +82,8 @@ and never a pass.
 
 # FIGURES
 
-A figure goes by its JSON key, with or without *\_ns*.
+A figure goes by its JSON key, with or without *\_ns*. The total also has
+*elapsed*, the duration.
 
 *latency*
 	*delay*, *wakeup_delay*, *preempt_delay*, *wait* and *run*, each followed by
@@ -108,6 +125,9 @@ JSON is one object with these keys:
 	Each has *file*, *target*, *duration_ns*, *reports*, *lost*, and for *why*
 	*cause*.
 
+*verdict*, *reasons*
+	The word, or null if the reports have none of its figures; the sentences.
+
 *total*, *rows*
 	Each has *name*, *in* ("both", "before" or "after") and *figures*. A figure
 	has *before*, *after* and *change*, a share that is null for a rise from
@@ -142,15 +162,15 @@ zero, and a note says so.
 
 # OVERHEAD
 
-It traces nothing. It holds both reports in memory.
+It traces nothing. It holds one file at a time in memory, and the figures of both.
 
 # EXAMPLES
 
-Before and after a change:
+Does the benchmark wait less under SCHED_BATCH?
 
 ```
 waitscope latency --json -o before.json -- ./benchmark
-waitscope latency --json -o after.json -- ./benchmark
+waitscope latency --json -o after.json -- chrt --batch 0 ./benchmark
 waitscope diff before.json after.json
 ```
 
