@@ -5,6 +5,7 @@
 
 #include "diff/print.h"
 #include "diff/verdict.h"
+#include "util/number.h"
 
 static const char *const side_keys[NR_SIDES] = { "before", "after" };
 
@@ -25,7 +26,7 @@ static void print_number(FILE *file, const char *before, double number, const ch
 	if (!isfinite(number))
 		fputs(unknown, file);
 	else if (number >= 0 && number < 0x1p64 && number == (u64)number)
-		fprintf(file, "%llu", (u64)number);
+		print_digits(file, number);
 	else
 		fprintf(file, "%.9g", number);
 }

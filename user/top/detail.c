@@ -102,10 +102,8 @@ char *detail_text(const struct report *report, const struct row *row, int nr_lin
 	size_t nr_holders = min_u64(data->holders.count, room / 3), size;
 	AUTO_FREE char *label = row_label(report, row);
 	char *text;
-	struct output output = { .file = open_memstream(&text, &size) };
+	struct output output = { .file = xopen_memstream(&text, &size) };
 
-	if (!output.file)
-		out_of_memory();
 	fprintf(output.file, "%s\n", label);
 	print_account(output.file, data);
 	print_holders(&output, report, data, nr_holders);

@@ -61,7 +61,6 @@ static bool start_colours(void)
 int terminal_open(bool *colour)
 {
 	static const int crashes[] = { SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
-	FILE *held;
 
 	setlocale(LC_CTYPE, "");
 	screen = newterm(NULL, stdout, stdin);
@@ -80,11 +79,8 @@ int terminal_open(bool *colour)
 	set_escdelay(ESCAPE_DELAY_MS);
 	*colour = start_colours();
 	/* A message would spoil the screen, and vanish with it. */
-	held = open_memstream(&messages, &messages_size);
-	if (!held)
-		out_of_memory();
 	real_stderr = stderr;
-	stderr = held;
+	stderr = xopen_memstream(&messages, &messages_size);
 	return 0;
 }
 
