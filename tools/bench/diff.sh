@@ -10,7 +10,7 @@ rows() {
 			jq -c ".rows |= [range($1) as \$i | .[0] | .name = \"task\\(\$i)\"]" >$side.json
 	done
 	theirs=$(calc "$(took 'jq empty before.json after.json') / 1e6")
-	for format in '' -x, -j; do
+	for format in '' '-x,' -j; do
 		compare "diff: $1 rows $format" \
 			"$(calc "$(took "waitscope diff $format -o /dev/null before.json after.json") / 1e6")" \
 			'jq empty' "$theirs" ms

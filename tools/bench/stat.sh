@@ -31,7 +31,7 @@ threads() {
 	crowd=$!
 	until [ -s "crowd$1.log" ]; do sleep 0.1; done
 	# perf opens each event for each thread: three stay within common limits on descriptors.
-	for format in '' -x, -j; do
+	for format in '' '-x,' -j; do
 		options="$format -a --per-thread -e task-clock,context-switches,page-faults -- true"
 		if [ "${2:-}" ]; then
 			both "$1 threads $format" "$options" "$2"
