@@ -219,4 +219,7 @@ TEST(a_missing_container_is_an_error, HOST)
 			->err,
 		"not within");
 	run_ok("waitscope latency --container cc44 -c %s -- true", slice.dir);
+	assert_contains(
+		expect_status(run("waitscope latency -c docker-cc44" ID_END ".scope"), 1)->err,
+		text("such as %s/docker-cc44", slice.path));
 }

@@ -234,6 +234,12 @@ TEST(users_name_containers_in_several_ways, UNIT)
 	assert_string_equal(found(runtimes, "012"), " " POD "/" ID);
 	assert_string_equal(found(runtimes, ID3), " /docker/" ID3);
 	assert_string_equal(found(runtimes, "db"), " /lxc.payload.db");
+	make_parents("cg/libpod-aa11" ID_END "/");
+	make_parents("cg/libpod-bb22" ID_END "/");
+	put("var/lib/" STORAGE "containers.json", "[{'id':'aa11" ID_END "','names':['pg']}]");
+	assert_string_equal(found(runtimes, "pg"), " /libpod-aa11" ID_END);
+	put("var/lib/" STORAGE "containers.json", "[{'id':'bb22" ID_END "','names':['pg']}]");
+	assert_string_equal(found(runtimes, "pg"), " /libpod-bb22" ID_END);
 	assert_string_equal(found(runtimes, "01"), "error");
 	assert_string_equal(found(runtimes, "shop/cart"), "error");
 	assert_string_equal(found(runtimes, ""), "error");

@@ -10,7 +10,7 @@
 
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/parse.h"
+#include "util/text.h"
 
 #define FILEID_KERNFS 0xfe
 
@@ -115,8 +115,22 @@ static bool find_directory(const char *base, const char *name, u32 *hierarchy_id
 	return true;
 }
 
+struct namesake {
+	const char *name;
+	char *path;
+};
+
+static void find_namesake(void *context, u64 cgroup_id, const char *path)
+{
+	struct namesake *namesake = context;
+
+	if (!namesake->path && !strcmp(basename(path), namesake->name))
+		namesake->path = text_printable(path);
+}
+
 int cgroupfs_find(const char *name, u32 *hierarchy_id, u64 *cgroup_id)
 {
+	struct namesake namesake = { basename(name) };
 	struct hierarchy cpu, v2;
 	bool found;
 
@@ -125,12 +139,17 @@ int cgroupfs_find(const char *name, u32 *hierarchy_id, u64 *cgroup_id)
 	found = *name && (find_directory(NULL, name, hierarchy_id, cgroup_id) ||
 			  find_directory(cpu.mount, name, hierarchy_id, cgroup_id) ||
 			  find_directory(v2.mount, name, hierarchy_id, cgroup_id));
+	/* People name a systemd unit, and leave out its slice. */
+	if (!found && *namesake.name)
+		cgroupfs_walk(&cpu, find_namesake, &namesake);
+	if (namesake.path)
+		say("no cgroup \"%s\": give its whole path, such as %s", name, namesake.path);
+	else if (!found)
+		say("no cgroup \"%s\": list them with \"waitscope latency --per-cgroup\"", name);
+	free(namesake.path);
 	hierarchy_free(&cpu);
 	hierarchy_free(&v2);
-	if (!found)
-		return fail("no cgroup \"%s\": list them with \"waitscope latency --per-cgroup\"",
-			    name);
-	return 0;
+	return found ? 0 : -1;
 }
 
 static int open_by_id(const char *mount, u64 cgroup_id)

@@ -3,6 +3,7 @@
 #include "host/container.h"
 
 #include <fcntl.h>
+#include <json-c/json.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,18 @@ void runtimes_close(struct runtimes *runtimes)
 	runc_forget(runtimes);
 	free(runtimes->root);
 	free(runtimes);
+}
+
+void runtimes_freeze(struct runtimes *runtimes)
+{
+	runc_refresh(runtimes);
+	runtimes->lists = json_object_new_object();
+}
+
+void runtimes_thaw(struct runtimes *runtimes)
+{
+	json_object_put(runtimes->lists);
+	runtimes->lists = NULL;
 }
 
 bool container_identify(struct runtimes *runtimes, const char *path, struct container *container)
@@ -196,10 +209,9 @@ static void add_path(const struct candidate *candidate, char ***paths, size_t *n
 
 static void search_all(struct search *search, const struct hierarchy *hierarchy)
 {
-	runc_refresh(search->runtimes);
-	search->runtimes->frozen = true;
+	runtimes_freeze(search->runtimes);
 	cgroupfs_walk(hierarchy, consider, search);
-	search->runtimes->frozen = false;
+	runtimes_thaw(search->runtimes);
 	if (search->count)
 		qsort(search->all, search->count, sizeof(*search->all), compare_candidates);
 }

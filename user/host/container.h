@@ -20,13 +20,17 @@ struct runtimes {
 	char *root; /* of the host's files; "" if they are ours */
 	int root_fd;
 	int inotify_fd; /* readable when runc has finished starting a container; or -1 */
-	bool frozen;	/* runc's list is taken as read, for a run of many questions */
 	struct runc_container *runc;
+	struct json_object *lists; /* of containers, by path; NULL unless frozen */
 };
 
 /* @root is NULL to find the host's files from wherever we run. */
 struct runtimes *runtimes_open(const char *root);
 void runtimes_close(struct runtimes *runtimes);
+
+/* For a run of many questions: what lists the containers is read only once until the thaw. */
+void runtimes_freeze(struct runtimes *runtimes);
+void runtimes_thaw(struct runtimes *runtimes);
 
 /* The outermost container at or above the cgroup @path. Release it if there is one. */
 bool container_identify(struct runtimes *runtimes, const char *path, struct container *container);

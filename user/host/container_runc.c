@@ -123,7 +123,7 @@ bool runc_identify(struct runtimes *runtimes, const char *path, struct container
 	const struct runc_container *outermost = NULL;
 	size_t shortest = SIZE_MAX;
 
-	if (!runtimes->frozen)
+	if (!runtimes->lists)
 		runc_refresh(runtimes);
 	for_each_entry(each, runtimes->runc) {
 		size_t length = own_length(each, path);

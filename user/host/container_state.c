@@ -89,7 +89,7 @@ static char *name_in_storage(struct json_object *list, const char *id)
 	for (size_t i = 0; i < json_object_array_length(list); i++) {
 		struct json_object *entry = json_object_array_get_idx(list, i);
 
-		if (!strcmp(state_string(entry, "/id") ?: "", id))
+		if (!strcmp(json_object_get_string(json_object_object_get(entry, "id")) ?: "", id))
 			return readable_name(state_string(entry, "/names/0"));
 	}
 	return NULL;
@@ -118,7 +118,21 @@ static const struct place rootless_places[] = {
 	{ STORAGE("/home/*/.local/share/containers/storage") },
 };
 
-static char *name_in_place(const char *root, const struct place *where, const char *id)
+/* Parsing the list of all containers for each of them would take quadratic time. */
+static struct json_object *state_once(struct json_object *lists, const char *path)
+{
+	struct json_object *state = json_object_get(json_object_object_get(lists, path));
+
+	if (!state) {
+		state = state_file_read(path);
+		if (lists && json_object_is_type(state, json_type_array))
+			json_object_object_add(lists, path, json_object_get(state));
+	}
+	return state;
+}
+
+static char *name_in_place(struct json_object *lists, const char *root, const struct place *where,
+			   const char *id)
 {
 	AUTO_FREE char *pattern = xasprintf("%s%s%s%s", root, where->before, where->after ? id : "",
 					    where->after ?: "");
@@ -127,7 +141,7 @@ static char *name_in_place(const char *root, const struct place *where, const ch
 
 	glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc && !name; i++) {
-		struct json_object *state = state_file_read(files.gl_pathv[i]);
+		struct json_object *state = state_once(lists, files.gl_pathv[i]);
 
 		name = where->name_in(state, id);
 		json_object_put(state);
@@ -144,7 +158,7 @@ static char *name_in_moved_docker(const char *root, const char *id)
 	AUTO_FREE char *moved = data_root ? xasprintf("%s%s", root, data_root) : NULL;
 
 	json_object_put(settings);
-	return moved ? name_in_place(moved, &(struct place){ DOCKER("") }, id) : NULL;
+	return moved ? name_in_place(NULL, moved, &(struct place){ DOCKER("") }, id) : NULL;
 }
 
 char *container_name(const struct runtimes *runtimes, const char *id, const char *path)
@@ -153,8 +167,8 @@ char *container_name(const struct runtimes *runtimes, const char *id, const char
 	char *name = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(system_places) && !name; i++)
-		name = name_in_place(runtimes->root, &system_places[i], id);
+		name = name_in_place(runtimes->lists, runtimes->root, &system_places[i], id);
 	for (size_t i = 0; i < ARRAY_SIZE(rootless_places) && !name && rootless; i++)
-		name = name_in_place(runtimes->root, &rootless_places[i], id);
+		name = name_in_place(runtimes->lists, runtimes->root, &rootless_places[i], id);
 	return name ?: name_in_moved_docker(runtimes->root, id);
 }

@@ -122,10 +122,9 @@ int machine_watch_containers(struct machine *machine)
 		    "share the host's cgroup namespace and its /sys/fs/cgroup",
 		    mount);
 	runtimes->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	runc_refresh(runtimes);
-	runtimes->frozen = true;
+	runtimes_freeze(runtimes);
 	cgroupfs_walk(&machine->cpu_hierarchy, learn_cgroup, machine);
-	runtimes->frozen = false;
+	runtimes_thaw(runtimes);
 	return runtimes->inotify_fd;
 }
 
@@ -136,14 +135,13 @@ int machine_name_containers(void *context)
 
 	while (read(machine->runtimes->inotify_fd, events, sizeof(events)) > 0)
 		;
-	runc_refresh(machine->runtimes);
-	machine->runtimes->frozen = true;
+	runtimes_freeze(machine->runtimes);
 	for_each_entry(cgroup, machine->cgroups) {
 		if (!cgroup->container && find_container(machine, cgroup) &&
 		    machine->container_named)
 			machine->container_named(machine->container_named_context, cgroup);
 	}
-	machine->runtimes->frozen = false;
+	runtimes_thaw(machine->runtimes);
 	return 0;
 }
 
