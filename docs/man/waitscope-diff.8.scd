@@ -36,11 +36,12 @@ figure behind it. Of these, less is better:
 
 - the time waited for a CPU, and the 99th percentile of delay;
 - a call's mean time, and its 99th percentile;
-- if a command was traced, its duration and CPU time.
+- if a command was traced, its duration, CPU time and time in the kernel.
 
 A change counts above 10%, and that of a percentile above 15%. One run cannot
 show its own noise, so measure a setting twice to learn it. Where *stat -r* saved
 the spread, a change counts above three standard errors, and at least 1%.
+A change in waiting of under 1% of the time on a CPU does not count.
 
 The rows that rose and fell most are named too. If the totals hold while waiting
 moves from one row to another, as with nice levels or weights, it is *mixed*.
@@ -99,7 +100,8 @@ A figure goes by its JSON key, with or without *\_ns*. The total also has
 	as above. The heading names each report's cause.
 
 *func*, *profile*
-	*latency*, followed as *delay* is. *latency.total* orders the rows.
+	*latency*, followed as *delay* is. *latency.total* orders *func*'s rows, and
+	*self*, the time outside callees, *profile*'s.
 	*unfinished.count* and *unfinished.total*; where *func* saved them,
 	*split.on_cpu*, *split.queued* and *split.asleep*.
 

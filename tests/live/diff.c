@@ -32,6 +32,25 @@ TEST(figures_are_those_of_the_saved_reports, HOST)
 			"\n\"load\",\"delay.count\",");
 }
 
+TEST(each_tool_gets_its_verdict, HOST)
+{
+	static const char *const tools[][2] = {
+		{ "why", "time.waiting" },
+		{ "stat -r 2", "sched-delay" },
+		{ "func libc:clock_nanosleep", "latency.p99" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(tools); i++) {
+		struct json_object *diff;
+
+		run_ok("waitscope %s -j -o a.json -- load cycle 5", tools[i][0]);
+		diff = report_of(run("waitscope diff -j a.json a.json"));
+		assert_string_equal(string(diff, "verdict"), "no clear change");
+		assert_at_least(length(diff, "reasons"), 3);
+		assert_equal(number(diff, text("total/figures/%s/change", tools[i][1])), 0);
+	}
+}
+
 static void assert_refused(const char *arguments, int status, const char *why)
 {
 	assert_contains(expect_status(run("waitscope diff %s", arguments), status)->err, why);

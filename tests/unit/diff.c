@@ -176,7 +176,8 @@ static const char *calls(const char *function, u64 us)
 static const char *waiting(u64 queued_ns, u64 throttled_ns)
 {
 	const char *row =
-		text("{\"name\":\"db\",\"time\":{\"queued_ns\":%llu,\"throttled_ns\":%llu}}",
+		text("{\"name\":\"db\",\"time\":{\"queued_ns\":%llu,\"throttled_ns\":%llu,"
+		     "\"running_ns\":50000}}",
 		     queued_ns, throttled_ns);
 
 	return report("why", "comm", 1, row, row);
@@ -197,6 +198,27 @@ TEST(functions_stay_apart_and_waiting_is_queued_plus_throttled, UNIT)
 	c = compare(waiting(100, 0), waiting(50, 250));
 	assert_equal(change_of(c, &c->total, "waiting").change, 2);
 	assert_equal(verdict(c, "time.queued_ns<-40%"), 3);
+	assert_contains(as_text(c),
+			"no clear change.\n  The time waited for a CPU rose, by too little");
+	assert_contains(as_text(compare(waiting(100, 0), waiting(50, 900))), "worse");
+}
+
+static const char *profiled(u64 inner_us)
+{
+	const char *format = "{\"name\":\"%s\",\"latency\":%s,\"self_ns\":%llu}";
+
+	return report("profile", "none", 1,
+		      text(format, "total", samples(2, inner_us + 5), MICROS(inner_us + 10)),
+		      text("%s,%s", text(format, "caller", samples(1, inner_us + 10), MICROS(10)),
+			   text(format, "inner", samples(1, inner_us), MICROS(inner_us))));
+}
+
+TEST(a_profile_leads_with_the_function_that_changed_and_not_its_caller, UNIT)
+{
+	const struct comparison *c = compare(profiled(100), profiled(300));
+
+	assert_string_equal(c->pairs[0].name, "inner");
+	assert_equal(change_of(c, &c->total, "self").of[AFTER], MICROS(310));
 }
 
 TEST(intervals_add_up_and_other_durations_give_rates, UNIT)

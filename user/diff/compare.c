@@ -24,8 +24,8 @@ static const struct tool_view {
 	  "time.running", "delay" },
 	{ "func", "latency.total,latency.count,latency.avg,latency.p50,latency.p99,latency.max",
 	  "latency.p99", "latency" },
-	{ "profile", "latency.total,latency.count,latency.avg,latency.max", "latency.avg",
-	  "latency" },
+	/* A function's total time is in its callers' too, so only self time adds up. */
+	{ "profile", "self,latency.count,latency.max", "latency.total" },
 	{ "stat" },
 };
 

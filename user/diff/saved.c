@@ -175,9 +175,11 @@ static int add_figures(struct saved *saved, struct saved_row *row, struct json_o
 	json_object_object_foreach(object, group, content) {
 		bool sound = true;
 
-		if (!json_object_is_type(content, json_type_object))
+		if (!strcmp(group, "self_ns")) {
+			sound = add_number(saved, row, "self", FIELD_SUM, true, content);
+		} else if (!json_object_is_type(content, json_type_object)) {
 			continue;
-		if (json_object_object_get_ex(content, "avg_ns", NULL)) {
+		} else if (json_object_object_get_ex(content, "avg_ns", NULL)) {
 			sound = add_dist(saved, row, group, content);
 		} else {
 			json_object_object_foreach(content, key, value)

@@ -10,6 +10,8 @@
 /* Of repeated runs. They are few, so their standard error is itself uncertain. */
 #define STANDARD_ERRORS 3
 #define LEAST_MARGIN 0.01
+/* Of the time on a CPU: a change in waiting that is smaller does not matter. */
+#define RUNNING_SHARE 0.01
 /* Of the total: less than this has not moved from one row to another. */
 #define ROW_SHARE 0.05
 
@@ -19,18 +21,21 @@ enum {
 };
 
 static const struct judged {
+	const char *tool; /* NULL for all */
 	const char *figure;
 	const char *words;
-	bool of_command; /* otherwise more of it may just be more work */
+	const char *running; /* the figure for RUNNING_SHARE */
+	bool of_command;     /* otherwise more of it may just be more work */
 } judged[] = {
-	{ "delay.all", "The time waited for a CPU" },
-	{ "time.waiting", "The time waited for a CPU" },
-	{ "sched-delay", "The time waited for a CPU" },
-	{ "delay.p99", "The 99th percentile of delay" },
-	{ "latency.avg", "The mean time of a call" },
-	{ "latency.p99", "The 99th percentile of a call's time" },
-	{ "task-clock", "The CPU time", true },
-	{ "elapsed", "The command's duration", true },
+	{ "latency", "delay.all", "The time waited for a CPU", "run.all" },
+	{ "why", "time.waiting", "The time waited for a CPU", "time.running" },
+	{ "stat", "sched-delay", "The time waited for a CPU", "task-clock" },
+	{ NULL, "delay.p99", "The 99th percentile of delay" },
+	{ "func", "latency.avg", "The mean time of a call" },
+	{ "func", "latency.p99", "The 99th percentile of a call's time" },
+	{ "profile", "self", "The time in the kernel", .of_command = true },
+	{ "stat", "task-clock", "The CPU time", .of_command = true },
+	{ NULL, "elapsed", "The command's duration", .of_command = true },
 };
 
 static double margin_of(const struct pair *pair, const struct figure *figure)
@@ -47,19 +52,31 @@ static int direction(double change, double margin)
 	return change > margin ? ROSE : 1 / (1 + change) > 1 + margin ? FELL : 0;
 }
 
+static bool is_negligible(const struct comparison *c, const struct judged *what,
+			  struct change change, bool by_rate)
+{
+	const struct figure *running = comparison_find(c, what->running);
+
+	return running &&
+	       fabs(change.of[AFTER] - change.of[BEFORE]) <
+		       RUNNING_SHARE * comparison_change(c, &c->total, running, by_rate).of[BEFORE];
+}
+
 static int judge_total(struct diff_verdict *verdict, const struct comparison *c,
-		       const struct figure *figure, const char *words)
+		       const struct figure *figure, const struct judged *what)
 {
 	bool by_rate = comparison_goes_by_rate(c, figure);
 	struct change change = comparison_change(c, &c->total, figure, by_rate);
 	int moved = direction(change.change, margin_of(&c->total, figure));
+	const char *verb = (const char *[]){ "did not clearly change", "fell", "rose" }[moved];
+	bool negligible = moved && is_negligible(c, what, change, by_rate);
 	AUTO_FREE char *finding = change_finding(figure, change, by_rate);
 
 	if (!isnan(change.change))
-		*array_push(verdict->reasons, verdict->nr_reasons) = xasprintf(
-			"%s %s: %s.", words,
-			(const char *[]){ "is about the same", "fell", "rose" }[moved], finding);
-	return moved;
+		*array_push(verdict->reasons, verdict->nr_reasons) =
+			xasprintf("%s %s%s: %s.", what->words, verb,
+				  negligible ? ", by too little to matter" : "", finding);
+	return negligible ? 0 : moved;
 }
 
 /* Names the row that rose most, or fell most. The pairs are in that order. */
@@ -94,9 +111,10 @@ struct diff_verdict diff_verdict_of(const struct comparison *c)
 	for (const struct judged *each = judged; each < judged + ARRAY_SIZE(judged); each++) {
 		const struct figure *figure = comparison_find(c, each->figure);
 
-		if (!figure || (each->of_command && !c->of_command))
+		if (!figure || (each->of_command && !c->of_command) ||
+		    (each->tool && strcmp(each->tool, c->sides[BEFORE].tool) != 0))
 			continue;
-		moved |= judge_total(&verdict, c, figure, each->words);
+		moved |= judge_total(&verdict, c, figure, each);
 		main_is_judged |= figure == c->main;
 	}
 	if (!verdict.nr_reasons)
