@@ -256,6 +256,27 @@ TEST(repeats_start_alike_and_are_averaged, HOST)
 	assert_between(number(report, "total/counters/" MARK "/spread"), 0.2, 0.4);
 }
 
+/* A run is interrupted under way, or cannot start as its target has gone. */
+TEST(a_series_that_is_cut_short_reports_its_whole_runs, HOST)
+{
+	struct job *target = job_start("sleep 1000");
+	struct job *job = job_await(
+		job_start(
+			"waitscope stat -r 9 -j --per-core -e " MARK " -- sh -c "
+			"'echo >>runs; [ $(wc -l <runs) -lt 3 ] || { echo third; exec sleep 1000; }; "
+			"exec faults 100 100'"),
+		"\nthird");
+	struct json_object *report = get(reports_in(job_stop(job, SIGTERM)->out), "0");
+
+	assert_equal(number(report, "runs"), 2);
+	assert_count(report, get(report, "total"), MARK, 100, 0, 1);
+	assert_at_least(number(report, "rows/0/cpus"), 1);
+	job = job_await(job_start("waitscope stat -r 9999 -j -p %d -- echo ran", target->pid),
+			"ran\nran\n");
+	job_stop(target, SIGKILL);
+	assert_at_least(number(get(reports_in(job_wait(job)->out), "0"), "runs"), 1);
+}
+
 TEST(text_csv_and_usage_errors, HOST)
 {
 	assert_contains(run_ok("waitscope stat -- true")->out, "CPUs utilized");

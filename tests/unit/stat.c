@@ -336,6 +336,7 @@ TEST(repeated_runs_give_the_mean_and_its_standard_error, UNIT)
 		finish(f);
 		repeat_add(repeat, f->report);
 	}
+	new_report(f);
 	repeat_average(repeat, f->report, NULL);
 	repeat_free(repeat);
 	assert_contains(printed(f, stat_print), "CPU1 100 faults 50 per second +- 5.77%\n"

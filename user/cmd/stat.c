@@ -14,7 +14,8 @@ struct stat_tool {
 	struct tool tool;
 
 	struct repeat *repeat;
-	u64 runs_left;
+	u64 runs_wanted;
+	u64 nr_runs;
 	u64 nr_failed;
 	bool goes_on;
 };
@@ -52,7 +53,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	if (key == 'e')
 		*array_push(stat->wanted.names, stat->wanted.count) = xstrdup(argument);
 	else if (key == 'r')
-		stat->runs_left = option_number("--repeat", argument, 1, 1000000);
+		stat->runs_wanted = option_number("--repeat", argument, 1, 1000000);
 	else if (key == KEY_METRIC_ONLY)
 		stat->layout.metric_only = true;
 	else if (key == KEY_NO_MERGE)
@@ -156,30 +157,40 @@ static int started(struct run *run)
 	return 0;
 }
 
-static bool on_signal(struct run *run, int number)
-{
-	if (number != SIGWINCH)
-		((struct stat_tool *)run->tool->context)->runs_left = 1;
-	return false;
-}
-
 static int present(struct run *run, struct report **report, bool last)
 {
 	struct stat_tool *stat = run->tool->context;
+	bool cut_short = run->ending.number || targets_have_exited(&run->targets);
 
 	stat_sum_cores(*report);
-	if (stat->repeat) {
-		repeat_add(stat->repeat, *report);
-		stat->nr_failed += run->workload.status != 0;
-		stat->goes_on = --stat->runs_left;
-		if (stat->goes_on)
-			return 0;
-		repeat_average(stat->repeat, *report, run->options->sort);
-		if (stat->nr_failed)
-			report_note(*report, "The command failed in %llu of them.",
-				    stat->nr_failed);
-	}
-	return sink_report(&run->sink, *report, stat_print);
+	if (!stat->repeat)
+		return sink_report(&run->sink, *report, stat_print);
+	/* Part of a run would pull the mean down. */
+	if (cut_short && stat->nr_runs)
+		return 0;
+	repeat_add(stat->repeat, *report);
+	stat->nr_failed += run->workload.status != 0;
+	stat->goes_on = ++stat->nr_runs < stat->runs_wanted && !cut_short;
+	return 0;
+}
+
+/* The runs so far are reported however the series ends, even by a run that could not start. */
+static void print_mean(struct run *run)
+{
+	struct stat_tool *stat = run->tool->context;
+	struct report *report;
+
+	if (stat->goes_on || !stat->nr_runs || !run->targets.subject)
+		return;
+	report = report_new(run->tool->schema, stat->options.grouping, &run->machine);
+	report->cpus = stat->options.has_cpus ? &stat->options.cpus : NULL;
+	report->subject = run->targets.subject;
+	repeat_average(stat->repeat, report, stat->options.sort);
+	if (stat->nr_failed)
+		report_note(report, "The command failed in %llu of them.", stat->nr_failed);
+	if (sink_report(&run->sink, report, stat_print) && !run->sink.reader_left)
+		run->failed = true;
+	report_free(report);
 }
 
 static bool again(void *context, int status)
@@ -200,16 +211,16 @@ static int run_stat(int argc, char **argv)
 
 	options_parse(&argp, argc, argv, &stat, &stat.options);
 	choose_events(&stat);
-	if (stat.runs_left > 1) {
+	if (stat.runs_wanted > 1) {
 		check_repeat(&stat.options);
 		stat.repeat = repeat_new(stat.list.nr_events + 1);
 	}
 	lay_out(&stat);
 	stat_source_init(&stat.source, &stat.list);
-	stat.tool =
-		(struct tool){ &stat.layout.schema, &stat.source.tracer.source, &stat,
-			       .started = started,  .present = present,		.signal = on_signal,
-			       .again = again };
+	stat.tool = (struct tool){
+		&stat.layout.schema, &stat.source.tracer.source, &stat,		.started = started,
+		.present = present,  .finish = print_mean,	 .again = again
+	};
 	status = run_tool(&stat.tool, &stat.options);
 	repeat_free(stat.repeat);
 	stat_layout_free(&stat.layout);

@@ -21,6 +21,8 @@ struct series {
 
 struct repeated_row {
 	char *name;
+	struct tally source; /* of the row in the last run that had it */
+	u32 nr_threads;
 	UT_hash_handle hh;
 	struct series series[];
 };
@@ -29,6 +31,8 @@ struct repeat {
 	size_t nr_counts;
 	u64 nr_runs;
 	struct sums elapsed;
+	u64 end_ns;
+	s64 realtime_offset_ns;
 	struct repeated_row *rows;
 	struct repeated_row *total;
 	struct report *losses;
@@ -91,6 +95,9 @@ static void add_row(const struct repeat *repeat, struct repeated_row *into, cons
 {
 	const struct count *counts = from->data;
 
+	into->source = (struct tally){ from->who, from->cpu,
+				       from->nr_cpus || from->other ? TALLY_CPU : 0 };
+	into->nr_threads = from->nr_threads;
 	for (size_t i = 0; i < repeat->nr_counts; i++) {
 		count_merge(&into->series[i].count, &counts[i]);
 		into->series[i].count.borrowed = counts[i].borrowed;
@@ -99,7 +106,7 @@ static void add_row(const struct repeat *repeat, struct repeated_row *into, cons
 	}
 }
 
-u64 repeat_add(struct repeat *repeat, const struct report *report)
+void repeat_add(struct repeat *repeat, const struct report *report)
 {
 	for (size_t i = 0; i < report->nr_rows; i++) {
 		struct repeated_row *row;
@@ -115,7 +122,9 @@ u64 repeat_add(struct repeat *repeat, const struct report *report)
 	sums_add(&repeat->elapsed, report->end_ns - report->start_ns);
 	for (size_t i = 0; i < report->nr_losses; i++)
 		report_lose(repeat->losses, report->losses[i].kind, report->losses[i].count);
-	return ++repeat->nr_runs;
+	repeat->end_ns = report->end_ns;
+	repeat->realtime_offset_ns = report->machine->realtime_offset_ns;
+	repeat->nr_runs++;
 }
 
 static void set_mean(const struct repeat *repeat, struct row *row, const struct repeated_row *from)
@@ -143,6 +152,8 @@ static void describe_runs(const struct repeat *repeat, struct report *report)
 {
 	double elapsed = spread(&repeat->elapsed, repeat->nr_runs);
 
+	report->machine->realtime_offset_ns = repeat->realtime_offset_ns;
+	report->end_ns = repeat->end_ns;
 	report->start_ns = report->end_ns - (u64)(repeat->elapsed.values / repeat->nr_runs);
 	report_add_json(report, "runs", json_object_new_uint64(repeat->nr_runs));
 	report_add_json(report, "elapsed_spread",
@@ -152,7 +163,6 @@ static void describe_runs(const struct repeat *repeat, struct report *report)
 			    "Each figure is the mean of %llu runs, which took %s +- %.2f%%.",
 			    repeat->nr_runs, duration(report->end_ns - report->start_ns).text,
 			    100 * elapsed);
-	report->nr_losses = 0;
 	for (size_t i = 0; i < repeat->losses->nr_losses; i++)
 		report_lose(report, repeat->losses->losses[i].kind,
 			    repeat->losses->losses[i].count);
@@ -161,11 +171,12 @@ static void describe_runs(const struct repeat *repeat, struct report *report)
 void repeat_average(const struct repeat *repeat, struct report *report, const char *sort_keys)
 {
 	for_each_entry(from, repeat->rows) {
-		struct row *row = NULL;
+		struct row *row = from->source.flags ? report_row(report, &from->source)
+						     : report_named_row(report, from->name, 0);
 
-		for (size_t i = 0; i < report->nr_rows && !row; i++)
-			row = !strcmp(report->rows[i]->name, from->name) ? report->rows[i] : NULL;
-		set_mean(repeat, row ?: report_named_row(report, from->name, 0), from);
+		row->who = from->source.who;
+		row->nr_threads = from->nr_threads;
+		set_mean(repeat, row, from);
 	}
 	describe_runs(repeat, report);
 	report_finish(report, sort_keys);

@@ -9,8 +9,8 @@ struct repeat;
 struct repeat *repeat_new(size_t nr_counts);
 void repeat_free(struct repeat *repeat);
 
-/* Takes in a finished report, and returns how many that makes. Rows are matched by name. */
-u64 repeat_add(struct repeat *repeat, const struct report *report);
+/* Takes in a finished report. Rows are matched by name. */
+void repeat_add(struct repeat *repeat, const struct report *report);
 
-/* Turns the last report that was added into the mean of them all. */
+/* Fills an empty report with the mean of those that were added, and finishes it. */
 void repeat_average(const struct repeat *repeat, struct report *report, const char *sort_keys);

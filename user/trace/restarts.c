@@ -27,7 +27,8 @@ static void find_name(struct followed *target, const struct machine *machine)
 		if (!cgroup->container || !cgroup_path_is_within(cgroup->path, target->path))
 			continue;
 		target->name = xstrdup(cgroup->container);
-		target->is_pod = strcmp(cgroup->path, target->path) && strchr(target->name, '/');
+		target->is_pod =
+			strcmp(cgroup->path, target->path) != 0 && strchr(target->name, '/');
 		if (target->is_pod)
 			*strrchr(target->name, '/') = '\0';
 		return;
