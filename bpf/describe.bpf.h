@@ -31,9 +31,13 @@ INLINE bool is_known(const struct told *entry, const struct task_struct *p)
 	return entry->task == (u64)p && entry->css_set == (u64)p->cgroups;
 }
 
-INLINE bool is_as_told(const struct told *entry, const struct task_struct *p, u32 switches)
+INLINE bool is_as_told(const struct told *entry, const struct task_struct *p, u32 tid, u32 switches)
 {
-	return is_known(entry, p) && entry->switches == switches;
+	if (!is_known(entry, p))
+		return false;
+	if (config.target.any && !tid_is_target(tid))
+		return !entry->traced;
+	return entry->switches == switches && (!config.target.any || entry->traced);
 }
 
 /* A task that has just left the targets has one more event, whose note says so. */

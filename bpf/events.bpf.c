@@ -37,9 +37,6 @@ const volatile struct events_config events_config = {};
 /* Set by user space, for its second roll call. */
 bool closing;
 
-/* How many targets wait for each CPU. While any does, other tasks' switches there are sent too. */
-u32 nr_waiting[MAX_CPUS];
-
 /* With no targets named, the plain stream has no use for the table of threads. */
 INLINE bool follows_threads(void)
 {
@@ -51,12 +48,20 @@ INLINE struct traced_thread *thread_if_needed(const struct task_struct *p)
 	return follows_threads() ? (struct traced_thread *)thread_of(p) : NULL;
 }
 
+INLINE void count_waiter(u32 cpu_plus_one, int change)
+{
+	struct lane *lane = config.target.any && cpu_plus_one
+				    ? lane_on(cpu_plus_one - 1, LANE_SCHEDULER)
+				    : NULL;
+
+	if (lane)
+		__sync_fetch_and_add(&lane->nr_waiting, change);
+}
+
 INLINE void waits_on(struct traced_thread *traced, u32 cpu_plus_one)
 {
-	if (config.target.any && traced->waits_on)
-		__sync_fetch_and_add(&nr_waiting[(traced->waits_on - 1) % MAX_CPUS], -1);
-	if (config.target.any && cpu_plus_one)
-		__sync_fetch_and_add(&nr_waiting[(cpu_plus_one - 1) % MAX_CPUS], 1);
+	count_waiter(traced->waits_on, -1);
+	count_waiter(cpu_plus_one, 1);
 	traced->waits_on = cpu_plus_one;
 }
 
@@ -64,7 +69,8 @@ INLINE void wait_begins(struct traced_thread *t, const struct task_struct *p)
 {
 	if (!t || !follows_threads() || t->waits_on)
 		return;
-	waits_on(t, task_cpu(p) + 1);
+	t->waits_on = task_cpu(p) + 1;
+	count_waiter(t->waits_on, 1);
 	if (events_config.throttling) {
 		t->throttle = throttle_clock(p);
 		t->throttled_ns = 0;
@@ -112,6 +118,11 @@ INLINE u64 wait_ends(struct traced_thread *t, const struct task_struct *p)
 INLINE bool is_wanted(const struct task_struct *p)
 {
 	return !config.target.any || tid_is_target(p->pid) || task_was_traced(p);
+}
+
+INLINE bool may_be_wanted(const struct task_struct *p)
+{
+	return task_may_be_target(p, p->pid) || task_was_traced(p);
 }
 
 INLINE enum left_state left_state(const struct task_struct *prev, bool preempt)
@@ -166,60 +177,53 @@ COLD void died(const struct task_struct *p, bool sent)
 }
 
 /* Returns whether the switch is to be sent. */
-INLINE bool follow_targets(const struct task_struct *prev, const struct task_struct *next,
-			   bool runnable, u64 *throttled_ns)
+INLINE bool follow_targets(const struct lane *lane, const struct task_struct *prev,
+			   const struct task_struct *next, bool runnable, u64 *throttled_ns)
 {
-	struct traced_thread *t = thread_if_needed(prev);
+	struct traced_thread *left = thread_if_needed(prev), *enters;
 
-	if (t)
-		waits_on(t, 0);
+	if (left && rarely(left->waits_on))
+		waits_on(left, 0);
 	if (runnable)
-		wait_begins(t, prev);
-	*throttled_ns = wait_ends(thread_if_needed(next), next);
-	return is_wanted(prev) || is_wanted(next) ||
-	       nr_waiting[bpf_get_smp_processor_id() % MAX_CPUS];
+		wait_begins(left, prev);
+	enters = thread_if_needed(next);
+	*throttled_ns = wait_ends(enters, next);
+	return left || enters || lane->nr_waiting || is_wanted(prev) || is_wanted(next);
 }
 
-COLD void any_switch(void *ctx, bool preempt, const struct task_struct *prev,
-		     const struct task_struct *next)
+/* Returns whether it was sent. */
+COLD bool any_switch(void *ctx, bool preempt, const struct task_struct *prev,
+		     const struct task_struct *next, u64 throttled_ns)
 {
-	enum left_state state = left_state(prev, preempt);
-	struct lane *lane = NULL;
-	u64 throttled_ns = 0;
+	struct lane *lane = lane_open(LANE_SCHEDULER);
 
-	if (!follows_threads() || follow_targets(prev, next, left_runnable(state), &throttled_ns))
-		lane = lane_open(LANE_SCHEDULER);
-	if (lane) {
-		introduce_at_switch(lane, prev, prev->pid, true);
-		introduce_at_switch(lane, next, next->pid, false);
-		if (throttled_ns)
-			lane_note(lane, NOTE_THROTTLED, next->pid,
-				  min_u64(throttled_ns / NSEC_PER_USEC + 1, ~0U));
-		send_switch(lane, prev, next, state, stack_if_wanted(ctx, prev));
-		lane_close(lane);
-	}
-	if (rarely(state == LEFT_DEAD))
-		died(prev, lane);
+	if (!lane)
+		return false;
+	introduce_at_switch(lane, prev, prev->pid, true);
+	introduce_at_switch(lane, next, next->pid, false);
+	if (throttled_ns)
+		lane_note(lane, NOTE_THROTTLED, next->pid,
+			  min_u64(throttled_ns / NSEC_PER_USEC + 1, ~0U));
+	send_switch(lane, prev, next, left_state(prev, preempt), stack_if_wanted(ctx, prev));
+	lane_close(lane);
+	return true;
 }
 
 /*
- * Nearly all events of a plain trace need no note, so each hook first tries a way that has no
- * provision for any. Those ways return whether they did the job.
+ * Nearly all events need no note, so each hook first tries a way that has no provision for any.
+ * Those ways return whether they did the job.
  */
-INLINE bool quick_switch(bool preempt, const struct task_struct *prev,
+INLINE bool quick_switch(struct lane *lane, bool preempt, const struct task_struct *prev,
 			 const struct task_struct *next)
 {
 	u32 state = task_leaving_state(prev, preempt), switches = task_switches(prev);
 	u32 leaves = prev->pid, enters = next->pid;
 	struct told *entry = told_of(leaves);
 	struct raw_event *event;
-	struct lane *lane;
 
-	if (state > TASK_INTERRUPTIBLE || (leaves && !is_as_told(entry, prev, switches - 1)) ||
-	    (enters && !is_as_told(told_of(enters), next, task_switches(next))))
-		return false;
-	lane = lane_if_roomy();
-	if (!lane)
+	if (state > TASK_INTERRUPTIBLE || !lane_is_roomy(lane) ||
+	    (leaves && !is_as_told(entry, prev, leaves, switches - 1)) ||
+	    (enters && !is_as_told(told_of(enters), next, enters, task_switches(next))))
 		return false;
 	if (leaves)
 		entry->switches = switches;
@@ -237,18 +241,23 @@ INLINE bool quick_switch(bool preempt, const struct task_struct *prev,
 INLINE bool quick_wakeup(enum event_kind kind, const struct task_struct *p)
 {
 	const struct task_struct *current = bpf_get_current_task_btf();
-	struct lane *lane = lane_if_roomy();
+	struct lane *lane = lane_of(LANE_SCHEDULER);
+	u32 woken = p->pid, waker = current->pid;
+	const struct told *entry = told_of(woken);
 	struct raw_event *event;
 
-	if (!lane)
+	if (!lane || !lane_is_roomy(lane) || !is_known(entry, p))
 		return false;
-	event = lane_begin_one(lane, kind, p->pid, current->pid);
+	if (config.target.any && (!entry->traced || !tid_is_target(woken) ||
+				  (waker && told_of(waker)->task != (u64)current)))
+		return false;
+	event = lane_begin_one(lane, kind, woken, waker);
 	if (!event)
 		return true;
-	if (kind == EVENT_WAKING && in_interrupt(&lane->context, current))
-		event->state = WOKEN_BY_INTERRUPT;
 	event->value = task_cpu(p);
 	event->prio = p->prio;
+	if (kind == EVENT_WAKING && in_interrupt(&lane->context, current))
+		event->state = WOKEN_BY_INTERRUPT;
 	lane_close(lane);
 	return true;
 }
@@ -256,8 +265,20 @@ INLINE bool quick_wakeup(enum event_kind kind, const struct task_struct *p)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(all_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
-	if (!events_config.plain || !quick_switch(preempt, prev, next))
-		any_switch(ctx, preempt, prev, next);
+	struct lane *lane = lane_of(LANE_SCHEDULER);
+	u64 throttled_ns = 0;
+	bool sent = false;
+
+	if (lane &&
+	    (!follows_threads() ||
+	     follow_targets(lane, prev, next, task_stays_runnable(prev, preempt), &throttled_ns))) {
+		if (!events_config.stacks && !throttled_ns &&
+		    quick_switch(lane, preempt, prev, next))
+			return 0;
+		sent = any_switch(ctx, preempt, prev, next, throttled_ns);
+	}
+	if (rarely(task_leaving_state(prev, preempt) & TASK_DEAD))
+		died(prev, sent);
 	return 0;
 }
 
@@ -295,8 +316,7 @@ COLD int send_if_wanted(enum event_kind kind, const struct task_struct *p, u32 v
 SEC("tp_btf/sched_waking")
 int BPF_PROG(all_waking, struct task_struct *p)
 {
-	/* Any news of the task can wait for the sched_wakeup. */
-	if (events_config.plain && quick_wakeup(EVENT_WAKING, p))
+	if (!may_be_wanted(p) || quick_wakeup(EVENT_WAKING, p))
 		return 0;
 	thread_if_needed(p);
 	return send_if_wanted(EVENT_WAKING, p, task_cpu(p));
@@ -307,12 +327,12 @@ int BPF_PROG(all_wakeup, struct task_struct *p)
 {
 	struct traced_thread *t;
 
-	if (events_config.plain && is_known(told_of(p->pid), p) && quick_wakeup(EVENT_WAKEUP, p))
+	if (!may_be_wanted(p))
 		return 0;
 	t = thread_if_needed(p);
 	if (t && !p->on_cpu)
 		wait_begins(t, p);
-	return send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
+	return quick_wakeup(EVENT_WAKEUP, p) ? 0 : send_if_wanted(EVENT_WAKEUP, p, task_cpu(p));
 }
 
 SEC("tp_btf/softirq_raise")

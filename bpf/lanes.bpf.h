@@ -100,11 +100,21 @@ COLD bool lane_has_room(struct lane *lane)
 	return true;
 }
 
-INLINE struct lane *lane_of(u32 which)
+INLINE struct lane *lane_on(u32 cpu, u32 which)
 {
-	u32 key = bpf_get_smp_processor_id() * LANES_PER_CPU + which;
+	u32 key = cpu * LANES_PER_CPU + which;
 
 	return bpf_map_lookup_elem(&lanes, &key);
+}
+
+INLINE struct lane *lane_of(u32 which)
+{
+	return lane_on(bpf_get_smp_processor_id(), which);
+}
+
+INLINE bool lane_is_roomy(const struct lane *lane)
+{
+	return usually(lane->head < lane->alarm);
 }
 
 /* Reads the clock. If it returns NULL, the event has been counted as lost. */
@@ -116,17 +126,10 @@ INLINE struct lane *lane_open(u32 which)
 		return NULL;
 	lane->published |= 1;
 	lane->now_ns = bpf_ktime_get_ns();
-	if (usually(lane->head < lane->alarm) || lane_has_room(lane))
+	if (lane_is_roomy(lane) || lane_has_room(lane))
 		return lane;
 	lane_close(lane);
 	return NULL;
-}
-
-INLINE struct lane *lane_if_roomy(void)
-{
-	struct lane *lane = lane_of(LANE_SCHEDULER);
-
-	return lane && usually(lane->head < lane->alarm) ? lane : NULL;
 }
 
 /* lane_open() and lane_event() in one, for a roomy lane. The state is 0. */

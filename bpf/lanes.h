@@ -44,6 +44,9 @@ struct lane {
 	u32 cpu;
 	struct cpu_context context;
 	u64 tail __attribute__((aligned(64))); /* slots read; only user space writes it */
+
+	/* Targets that wait for this CPU. While any does, other tasks' switches are sent too. */
+	u32 nr_waiting __attribute__((aligned(64)));
 };
 
 #define LOST_STACK LOST_TOOL
@@ -53,7 +56,6 @@ struct events_config {
 	u64 slower_ns; /* if set, accounting is done in the kernel, and only long delays are sent */
 	bool stacks;
 	bool throttling;
-	bool plain; /* none of the above, and no targets */
 };
 
 struct slow_note {

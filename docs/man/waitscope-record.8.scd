@@ -53,7 +53,8 @@ readers use the part before it.
 	Also write a dated file when a target has waited this long for a CPU, and go
 	on watching. The file is named for the end of that delay, and starts *--last*
 	before it. Delays that follow each other closely share a file: at most one is
-	written for each stretch of *--last*.
+	written for each stretch of *--last*. A delay that is still going on after half
+	of *--last* trips the trigger then too, so that its start is not forgotten.
 
 *--aftermath* _TIME_
 	Include this much after the delay. The default is a quarter of *--last*, and
@@ -115,8 +116,8 @@ A softirq counts as the work of the task that raised it, as for a packet over
 loopback, and else as an interrupt. On x86, telling interrupts from tasks takes
 CONFIG_FAIR_GROUP_SCHED, which distributions set.
 
-The trigger looks at a delay when it ends, so a task that never gets the CPU
-again does not trip it.
+With *--ignore-quota*, the trigger looks at a delay only when it ends, since only
+then is the quota's part known.
 
 Cgroups are those of the hierarchy that has the cpu controller, and *-c* with
 *-i* names one of those. Quotas are read about once a second, and more

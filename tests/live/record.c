@@ -337,6 +337,36 @@ TEST(the_flight_recorder_catches_each_stall, GUEST_6_1)
 	assert_equal(number(report, "lost/total"), 0);
 }
 
+/* The hog outlasts the test, so the victim's delay never ends. */
+TEST(a_task_that_never_gets_the_cpu_trips_the_trigger, GUEST_6_12)
+{
+	struct job *victim = job_start("load -n victim spin 600000 1");
+	struct job *recorder = tracer_start("record --last 1s --trigger 400ms -p %d", victim->pid);
+	struct job *slower = tracer_start("timehist --slower 400ms -p %d", victim->pid);
+	glob_t files;
+
+	guest_setting("/proc/sys/kernel/sched_rt_runtime_us", "-1");
+	run_ok("chrt -f -p 1 %d", victim->pid);
+	job_start("chrt -f 2 load -n hog spin 600000 1");
+	job_await(recorder, "for a CPU: wrote");
+	files = dated_files(1);
+	assert_at_least(number(read_back("-i %s", files.gl_pathv[0]), "total/unfinished/delay_ns"),
+			400 * MS);
+	globfree(&files);
+	assert_contains(job_stop(slower, SIGINT)->out, "victim");
+}
+
+TEST(a_stuck_reader_does_not_make_the_recorder_deaf, HOST)
+{
+	struct job *recorder;
+
+	run_ok("mkfifo pipe");
+	job_start("sleep 600 <pipe");
+	recorder = tracer_start("record -o pipe --comm load");
+	run_ok("load pipe 25000 0 0");
+	assert_contains(expect_status(job_stop(recorder, SIGTERM), 1)->err, "cut short");
+}
+
 TEST(the_flight_recorder_forgets_the_far_past, HOST)
 {
 	struct job *recorder = tracer_start("record --last 200ms");

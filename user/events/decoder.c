@@ -274,6 +274,8 @@ INLINE int get_deed(struct decoder *decoder, u8 head, u32 kind, u8 state)
 				      (u16)(get_varint(&decoder->columns[COLUMN_CPUS]) ^ event.cpu);
 	}
 	guess_after_deed(guesses, here, event.task, event.value);
+	if (kind <= EVENT_WAKEUP && decoder->stream->ops->ignores_delays)
+		return 0;
 	return kind <= EVENT_WAKEUP_NEW ? stream_feed_wakeup(decoder->stream, &event)
 					: stream_feed(decoder->stream, &event);
 }

@@ -128,6 +128,8 @@ INLINE void account_switch(struct stream *stream, const struct raw_event *raw,
 		event->in = (struct spans){ 0 };
 		return;
 	}
+	if (stream->ops->ignores_delays && next->task.state.phase == PHASE_ASLEEP)
+		task_wakeup(&next->task.state, now);
 	if (for_holders)
 		stay_ends(&next->stays, &next->task.state, raw->cpu, now);
 	event->in = task_switch_in(&next->task.state, now, next->switches);
@@ -395,7 +397,7 @@ int stream_feed_wakeup(struct stream *stream, const struct raw_event *raw)
 	struct stream_event *event = begin_event(stream, raw);
 	struct tracked *tracked;
 
-	if (event && stream->ops->ignores_wakeups) {
+	if (event && stream->ops->ignores_wakeups && !stream->state->hides_echo) {
 		tracked = task_of(stream, raw->task);
 		if (tracked)
 			account_wakeup(stream, raw, tracked);

@@ -32,8 +32,10 @@ static u64 kernel_now(const struct live *live)
 	return monotonic_ns() + live->clock_offset_ns;
 }
 
-static void choose_programs(struct events_bpf *skeleton, const struct tracer *tracer, bool slow)
+static void choose_programs(struct events_bpf *skeleton, const struct tracer *tracer,
+			    const struct stream *stream)
 {
+	bool slow = stream->slower_ns;
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, skeleton->obj) {
@@ -41,6 +43,12 @@ static void choose_programs(struct events_bpf *skeleton, const struct tracer *tr
 
 		if (!strncmp(name, slow ? "all_" : "slow_", slow ? 4 : 5))
 			bpf_program__set_autoload(program, false);
+	}
+	/* With targets, the other hooks must go on telling whether any of them waits. */
+	if (stream->ops->ignores_delays && !stream->state->hides_echo) {
+		bpf_program__set_autoload(skeleton->progs.all_waking, false);
+		bpf_program__set_autoload(skeleton->progs.all_softirq, false);
+		bpf_program__set_autoload(skeleton->progs.all_wakeup, tracer->config.target.any);
 	}
 	bpf_program__set_autoload(skeleton->progs.life_exec, !slow);
 	bpf_program__set_autoload(skeleton->progs.life_exit, !slow);
@@ -58,16 +66,13 @@ static int open_program(struct tracer *tracer)
 	skeleton->rodata->events_config =
 		(struct events_config){ stream->slower_ns, stream->wants_stacks,
 					stream->wants_throttling };
-	skeleton->rodata->events_config.plain = !stream->slower_ns && !stream->wants_stacks &&
-						!stream->wants_throttling &&
-						!tracer->config.target.any;
 	skeleton->rodata->context_config = kernel_context_config();
 	if (stream->wants_quotas)
 		stream->quotas = quota_watch_new(&tracer->run->machine);
 	tracer->config.from_waking = stream->from_waking && stream->slower_ns;
 	tracer->watches_new_cgroups = true;
 	tracer->nr_tallies = 1;
-	choose_programs(skeleton, tracer, stream->slower_ns);
+	choose_programs(skeleton, tracer, stream);
 	bpf_map__set_max_entries(skeleton->maps.histories, stream->slower_ns ? tracer->nr_cpus : 1);
 	bpf_map__set_max_entries(skeleton->maps.ledgers,
 				 stream->wants_throttling ? tracer->nr_cpus : 1);
@@ -252,17 +257,36 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 		quota_watch_removed(live->stream->quotas, (const void *)(notice + 1));
 }
 
+/* Where the kernel does the accounting, only it knows what is open at the end. */
+static void take_open(struct tracer *tracer, const struct thread *thread,
+		      const struct tally *source, u64 now_ns)
+{
+	const struct live *live = tracer->context;
+	struct stream *stream = live->stream;
+	struct task *task;
+
+	if (!stream->slower_ns || !live->finishing)
+		return;
+	task = stream_describe(stream, stream->now_ns, thread->kernel_tid, &thread->who,
+			       TASK_TRACED);
+	if (!task)
+		return;
+	task_pick_up(stream, tracked_of(task), PHASE_UNKNOWN);
+	task->state = thread->state;
+	task->cpu = thread->cpu;
+}
+
 static const struct tracer_ops ops = {
 	.open = open_program,
 	.attach = attach,
+	.add_open = take_open,
 	.notice = on_notice,
 	.close = close_program,
 	.losses = &lost_stack,
 	.nr_losses = 1,
 };
 
-/* Printing can take a whole CPU, which at the tracer's real-time priority would stall it. */
-static void prepare_to_print(struct live *live, int own_policy)
+static void look_at_output(struct live *live)
 {
 	struct stream_state *state = live->stream->state;
 	int fd = live->stream->run->options->output.fd;
@@ -273,10 +297,6 @@ static void prepare_to_print(struct live *live, int own_policy)
 	state->hides_echo =
 		live->to_terminal ||
 		(!fstat(fd, &output) && (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode)));
-	if (own_policy == SCHED_OTHER) {
-		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
-		setpriority(PRIO_PROCESS, 0, PRINTER_NICENESS);
-	}
 }
 
 static int start(struct source *source, struct run *run)
@@ -288,13 +308,19 @@ static int start(struct source *source, struct run *run)
 	stream_open(stream, run);
 	stream->state->live = live;
 	live->stream = stream;
+	if (stream->prints)
+		look_at_output(live);
 	tracer_init(&live->tracer, &ops, live);
 	if (live->tracer.source.start(&live->tracer.source, run))
 		return -1;
 	live->clock_offset_ns = tracer_now(&live->tracer) - monotonic_ns();
 	live_describe(live);
-	if (stream->prints)
-		prepare_to_print(live, own_policy);
+	/* Printing can take a whole CPU, which at the tracer's real-time priority would stall it.
+	 */
+	if (stream->prints && own_policy == SCHED_OTHER) {
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+		setpriority(PRIO_PROCESS, 0, PRINTER_NICENESS);
+	}
 
 	/* What happened since the roll call brings the tasks' states up to the start. */
 	for (size_t i = 0; i < live->roll_size; i++) {
@@ -340,11 +366,27 @@ int live_count_losses(struct stream *stream)
 	return ask_tracer(stream->state->live, false);
 }
 
+bool live_is_waiting(struct stream *stream, const struct task *task)
+{
+	struct live *live = stream->state->live;
+	bool waiting = false;
+
+	call_roll(live, true);
+	for (const struct described *one = live->roll; one < live->roll + live->roll_size; one++)
+		waiting |= one->head.task == task->key && one->head.state == PHASE_PREEMPTED &&
+			   one->note.switches == task->state.switches;
+	live->roll_size = 0;
+	return waiting;
+}
+
 static int finish(struct live *live)
 {
 	struct stream *stream = live->stream;
 
-	if (!stream->slower_ns && call_roll(live, true))
+	live->finishing = true;
+	if (stream->slower_ns)
+		stream->state->epoch++;
+	else if (call_roll(live, true))
 		return -1;
 	if (ask_tracer(live, true) || drain_to(live, tracer_now(&live->tracer)))
 		return -1;
@@ -395,7 +437,7 @@ const struct source live_source = { start, snapshot, stop, target_exited };
 
 bool stream_check(char **detail)
 {
-	struct stream stream = { 0 };
+	struct stream stream = { .ops = &(struct stream_ops){ 0 } };
 	struct live live = { .stream = &stream };
 
 	tracer_init(&live.tracer, &ops, &live);

@@ -15,6 +15,7 @@ struct live {
 	u64 kernel_text;
 	s64 clock_offset_ns; /* from our monotonic clock to the programs', erring to the past */
 	bool to_terminal;
+	bool finishing;
 	u32 until_lag_check;
 
 	/* The latest roll call, and how much of it has been passed on. */

@@ -123,6 +123,8 @@ void stacks_table_free(struct stream *stream);
 extern const struct source live_source;
 /* Brings the untimed losses in run->report up to now. */
 int live_count_losses(struct stream *stream);
+/* Asks the kernel whether the task is still in the delay that it was last seen in. */
+bool live_is_waiting(struct stream *stream, const struct task *task);
 
 /* source.c */
 int stream_cross(struct stream *stream, u64 time_ns);

@@ -127,7 +127,9 @@ struct stream_ops {
 	/* Completes run->report, which has its end_ns and the losses, after the events up to it. */
 	int (*snapshot)(struct stream *stream, bool last);
 
-	bool ignores_wakeups; /* it is quicker not to be handed them */
+	/* Leave to skip work. With both, wakeups may go unread, and the delays after them be 0. */
+	bool ignores_wakeups;
+	bool ignores_delays;
 };
 
 struct stream {

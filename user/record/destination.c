@@ -2,50 +2,44 @@
 /* Where a recording goes. */
 #include "record/destination.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int cannot_write(struct destination *destination)
+static int cannot_write(const struct destination *destination)
 {
-	destination->reader_left |= errno == EPIPE;
-	return destination->reader_left ? -1 : fail("cannot write to %s: %m", destination->name);
+	return fail("cannot write to %s: %m", destination->name);
+}
+
+bool destination_is_file(const char *path)
+{
+	struct stat file;
+
+	return *path && strcmp(path, "-") != 0 && (stat(path, &file) || S_ISREG(file.st_mode));
 }
 
 int destination_open(struct destination *destination, const char *path)
 {
-	struct stat file;
-
-	*destination = (struct destination){ path, .fd = -1 };
-	if (!strcmp(path, "-")) {
-		destination->name = "standard output";
-		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	} else if (!*path || (!stat(path, &file) && !S_ISREG(file.st_mode))) {
-		destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	} else {
-		destination->path = realpath(path, NULL) ?: xstrdup(path);
-		destination->draft = xasprintf("%s.XXXXXX", destination->path);
-		/* This makes it private, whatever the umask and the file that it replaces. */
-		destination->fd = mkostemp(destination->draft, O_CLOEXEC);
-	}
-	if (destination->fd < 0)
-		return cannot_write(destination);
-	if (isatty(destination->fd))
-		return fail("%s is a terminal, and a recording is binary: pipe it, or name a file",
-			    destination->name);
-	return 0;
+	*destination = (struct destination){ path, .path = realpath(path, NULL) ?: xstrdup(path) };
+	destination->draft = xasprintf("%s.XXXXXX", destination->path);
+	/* This makes it private, whatever the umask and the file that it replaces. */
+	destination->fd = mkostemp(destination->draft, O_CLOEXEC);
+	return destination->fd < 0 ? cannot_write(destination) : 0;
 }
 
 int destination_write(struct destination *destination, struct bytes bytes)
 {
+	destination->size += bytes.size;
+	if (destination->sink) {
+		fwrite(bytes.data, 1, bytes.size, destination->sink->output->file);
+		return sink_flush(destination->sink);
+	}
 	for (size_t done = 0; done < bytes.size;) {
 		ssize_t written = write(destination->fd, bytes.data + done, bytes.size - done);
 
 		if (written < 0)
 			return cannot_write(destination);
 		done += written;
-		destination->size += written;
 	}
 	return 0;
 }

@@ -5,13 +5,16 @@
 #include "events/encoder.h"
 
 struct destination {
-	const char *name; /* for messages */
-	char *path;	  /* with links resolved; NULL for a pipe or a device */
-	char *draft;	  /* the file's name until it is put in place; else NULL */
+	const char *name;  /* for messages */
+	struct sink *sink; /* the run's output, for a pipe or a device; then the rest is unused */
+	char *path;	   /* with links resolved */
+	char *draft;	   /* the file's name until it is put in place; else NULL */
 	int fd;
 	u64 size;
-	bool reader_left;
 };
+
+/* Whether @path is for destination_open(), and not for the run's output. */
+bool destination_is_file(const char *path);
 
 /* These return -1 after an error message, or quietly if the reader of a pipe has left. */
 int destination_open(struct destination *destination, const char *path);

@@ -96,23 +96,46 @@ void flight_add(struct flight *flight, struct bytes block)
 }
 
 /* A storm of delays makes a file for each stretch of --last, not one for each delay. */
-void flight_watch(struct flight *flight, const struct stream_event *event)
+static void trip(struct flight *flight, const struct task *task, u64 delay_ns)
 {
 	const struct flight_options *options = &flight->options;
-	u64 delay_ns = event->in.delay.ns;
+	u64 now_ns = flight->recorder->stream.now_ns;
 
-	if (event->kind != EVENT_SWITCH || !options->trigger_ns ||
-	    delay_ns < options->trigger_ns + event->throttled_ns || !event->next->matches)
-		return;
 	if (delay_ns > flight->delay_ns) {
 		flight->delay_ns = delay_ns;
-		flight->who = event->next->who;
+		flight->who = task->who;
 	}
 	if (flight->triggered_ns != NEVER)
 		return;
-	flight->triggered_ns = event->time_ns;
-	flight->due_ns = max_u64(event->time_ns + options->aftermath_ns,
+	flight->triggered_ns = now_ns;
+	flight->due_ns = max_u64(now_ns + options->aftermath_ns,
 				 flight->written_ns ? flight->written_ns + options->last_ns : 0);
+}
+
+void flight_watch(struct flight *flight, const struct stream_event *event)
+{
+	u64 trigger_ns = flight->options.trigger_ns;
+
+	if (event->kind == EVENT_SWITCH && trigger_ns && event->next->matches &&
+	    event->in.delay.ns >= trigger_ns + event->throttled_ns)
+		trip(flight, event->next, event->in.delay.ns);
+}
+
+/* The start of a delay that goes on must be written before it is forgotten, and only once. */
+static void watch_open_delay(void *context, struct task *task)
+{
+	struct flight *flight = context;
+	struct stream *stream = &flight->recorder->stream;
+	u64 delay_ns = task_open_spans(&task->state, stream->now_ns).delay.ns;
+	u64 *seen_ns = task->data;
+
+	if (!task->matches || !stream_has_cpu(stream, task->cpu) ||
+	    delay_ns < max_u64(flight->options.trigger_ns, flight->options.last_ns / 2) ||
+	    *seen_ns == stream->now_ns - delay_ns)
+		return;
+	*seen_ns = stream->now_ns - delay_ns;
+	if (flight->triggered_ns == NEVER && live_is_waiting(stream, task))
+		trip(flight, task, delay_ns);
 }
 
 void flight_ask(struct flight *flight)
@@ -221,6 +244,8 @@ int flight_tick(struct flight *flight)
 		flight->due_ns = flight->triggered_ns = NEVER;
 		flight->delay_ns = 0;
 	}
+	if (ends && flight->options.trigger_ns && !flight->options.ignore_quota)
+		stream_each_task(&flight->recorder->stream, watch_open_delay, flight);
 	if (ends && flight_begin(flight))
 		return -1;
 	forget_old(flight);

@@ -2,6 +2,8 @@
 /* Writes the live stream to a recording. */
 #include "record/recorder.h"
 
+#include <unistd.h>
+
 #include "host/quota.h"
 #include "record/flight.h"
 
@@ -111,14 +113,11 @@ struct bytes recorder_opening(const struct recorder *recorder, u64 start_ns)
 static int write_block(void *context, struct bytes block)
 {
 	struct recorder *recorder = context;
-	int result = 0;
 
-	if (recorder->flight)
-		flight_add(recorder->flight, block);
-	else
-		result = destination_take(&recorder->destination, block);
-	recorder->stream.run->sink.reader_left |= recorder->destination.reader_left;
-	return result;
+	if (!recorder->flight)
+		return destination_take(&recorder->destination, block);
+	flight_add(recorder->flight, block);
+	return 0;
 }
 
 static void container_named(void *context, const struct cgroup *cgroup)
@@ -176,6 +175,13 @@ static int begin(struct stream *stream)
 {
 	struct recorder *recorder = recorder_of(stream);
 
+	if (!recorder->to_file) {
+		recorder->destination.sink = &stream->run->sink;
+		if (isatty(stream->run->options->output.fd))
+			return fail(
+				"%s is a terminal, and a recording is binary: pipe it, or name a file",
+				recorder->destination.name);
+	}
 	stream->run->machine.container_named = container_named;
 	stream->run->machine.container_named_context = recorder;
 	recorder->flushed_ns = recorder->tidied_ns = stream->now_ns;
@@ -212,7 +218,7 @@ static int flush(struct stream *stream)
 	/* By now the workload has started, so a mistyped command has replaced nothing. */
 	if (destination_commit(&recorder->destination))
 		return -1;
-	if (recorder->destination.path && stream->now_ns - recorder->flushed_ns < FLUSH_EVERY_NS)
+	if (recorder->to_file && stream->now_ns - recorder->flushed_ns < FLUSH_EVERY_NS)
 		return 0;
 	recorder->flushed_ns = stream->now_ns;
 	return encoder_flush(recorder->encoder);
@@ -236,12 +242,12 @@ static int conclude(struct run *run, struct report **finished, bool last)
 
 	write_quotas(recorder);
 	if (write_losses(recorder, report) || encoder_flush(recorder->encoder) ||
+	    (recorder->flight && recorder->to_file &&
+	     destination_open(destination, destination->name)) ||
 	    (recorder->flight && flight_write(recorder->flight, destination, &start_ns)) ||
 	    destination_take(destination, encode_ending(report->end_ns)) ||
-	    destination_commit(destination)) {
-		run->sink.reader_left |= destination->reader_left;
+	    destination_commit(destination))
 		return -1;
-	}
 	if (recorder->flight)
 		say("wrote the last %s to %s (%s)", duration(report->end_ns - start_ns).text,
 		    destination->name, file_size(destination->size).text);
@@ -259,7 +265,7 @@ static bool on_signal(struct run *run, int number)
 
 	if (number != SIGUSR2)
 		return false;
-	if (recorder->flight && recorder->destination.path)
+	if (recorder->flight && recorder->to_file)
 		flight_ask(recorder->flight);
 	else
 		say("SIGUSR2 does nothing without --last and a file to write to");
@@ -272,16 +278,23 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	static const struct stream_ops ops = { begin, watch, flush, .ignores_wakeups = true };
 	static const struct column none[1];
 	static const struct schema schema = { .tool = "record", .columns = none };
-	struct recorder recorder = { 0 };
+	bool to_stdout = !strcmp(path, "-");
+	struct recorder recorder = { .destination = { to_stdout ? "standard output" : path,
+						      .fd = -1 },
+				     .to_file = destination_is_file(path) };
 	struct tool tool = { &schema,
 			     &recorder.stream.source,
 			     &recorder,
 			     .present = conclude,
 			     .signal = on_signal,
-			     .data_on_stdout = !strcmp(path, "-") };
+			     .data_on_stdout = to_stdout };
 	int status = options->command ? EXIT_OUR_FAILURE : EXIT_FAILURE;
 
+	if (flight->trigger_ns && !recorder.to_file)
+		usage_error("--trigger writes a file each time, so -o must name a regular one");
+	options->output_path = recorder.to_file ? NULL : path;
 	stream_init(&recorder.stream, &ops, &recorder, options);
+	recorder.stream.task_size = sizeof(u64); /* for the flight recorder */
 	recorder.stream.tap = write_events;
 	recorder.stream.tap_only = !flight->last_ns;
 	recorder.stream.wants_quotas = true;
@@ -289,10 +302,10 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	recorder.stream.wants_throttling = flight->ignore_quota;
 	recorder.encoder = encoder_new(write_block, &recorder);
 	recorder.flight = flight->last_ns ? flight_new(&recorder, flight) : NULL;
-	if (destination_open(&recorder.destination, path))
+	/* A flight recorder only tries its file now, so that a kill leaves none behind. */
+	if (recorder.to_file && (destination_open(&recorder.destination, path) ||
+				 (recorder.flight && destination_close(&recorder.destination))))
 		options_free(options);
-	else if (flight->trigger_ns && !recorder.destination.path)
-		usage_error("--trigger writes a file each time, so -o must name a regular one");
 	else
 		status = run_tool(&tool, options);
 	destination_close(&recorder.destination);

@@ -24,6 +24,7 @@ struct recorder {
 	u64 tidied_ns;
 	u64 quotas_due_ns;
 	u64 losses_written[NR_UNTIMED_LOSSES];
+	bool to_file;
 	bool failed; /* in a way that did not end the run */
 };
 

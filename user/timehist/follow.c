@@ -190,8 +190,6 @@ static void add_open_spans(void *context, struct task *task)
 	struct timehist *timehist = context;
 	const struct stream *stream = &timehist->view.stream;
 	struct spans open = task_open_spans(&task->state, stream->now_ns);
-	/* Live, the kernel has sent only the delays that ended. */
-	bool knows_delays = stream->slower_ns && stream->info.path;
 
 	if (!task->traced || !stream_has_cpu(stream, task->cpu))
 		return;
@@ -202,7 +200,7 @@ static void add_open_spans(void *context, struct task *task)
 	if (timehist->with_summary) {
 		summary_add_run(timehist, task, open.run, stream->now_ns, false);
 		summary_add_wait(timehist, task, &open, stream->now_ns);
-	} else if (knows_delays && open.delay.ns >= stream->slower_ns &&
+	} else if (stream->slower_ns && open.delay.ns >= stream->slower_ns &&
 		   timehist_in_window(timehist, stream->now_ns)) {
 		timehist_print_starved(timehist, task, open.delay);
 	}

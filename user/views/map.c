@@ -240,6 +240,8 @@ const struct stream_ops map_ops = {
 	.flush = view_flush,
 	.task_gone = task_gone,
 	.snapshot = snapshot,
+	.ignores_wakeups = true,
+	.ignores_delays = true,
 };
 
 void map_free(struct map *map)
