@@ -178,16 +178,31 @@ TEST(a_pipe_gives_every_switch_and_a_cut_one_what_it_has, HOST)
 	assert_contains(job->err, "cut short");
 }
 
-TEST(a_recording_of_single_tasks_is_refused, HOST)
+/* The process ran sh, and then slept 30 times in all, each time until a timer's interrupt. */
+TEST(a_recording_of_one_process_has_its_slices_and_counts_the_wakeups_as_lost, HOST)
 {
-	/* The head of a pipe, then a thread map with pid 1234. */
-	const u64 words[] = { 16, 40ULL << 48 | 73, 1, 1234, 0, 0 };
-	FILE *file = fopen("file", "w");
+	struct json_object *report =
+		report_of(run("waitscope latency --per-process -j -i %s", fixture("tasks.data")));
 
-	fputs("PERFILE2", file);
-	fwrite(words, sizeof(words), 1, file);
-	fclose(file);
-	assert_contains(expect_status(run("waitscope latency -i file"), 1)->err, "single tasks");
+	assert_equal(length(report, "rows"), 1);
+	assert_at_least(number(report, "total/run/count"), 31);
+	assert_at_least(number(report, "total/wait/total_ns"), 30 * MS);
+	/* The start of the file hides the first delay. */
+	assert_equal(number(report, "total/delay/count") + number(report, "lost/total"),
+		     number(report, "total/run/count") - 1);
+	assert_equal(number(report, "lost/missed_switch"), 0);
+}
+
+/* Its map of CPUs has both, for the sake of the side-band. */
+TEST(a_recording_of_one_cpu_by_perf_6_12_has_no_waits_on_the_other, HOST)
+{
+	struct json_object *report =
+		report_of(run("waitscope latency -A -j -i %s", fixture("6.12-cpu.data")));
+
+	assert_equal(length(report, "rows"), 1);
+	assert_string_equal(string(report, "rows/0/name"), "CPU0");
+	/* perf itself is preempted on CPU 0 at the start, and spends 639 ms on the other. */
+	assert_between(number(report, "total/delay/max_ns"), 1, 100 * MS);
 }
 
 TEST(call_chains_have_kernel_names_and_user_files, HOST)

@@ -50,6 +50,7 @@ static int read_nr_cpus(struct perf_reader *reader, struct bytes *data)
 	if (count > MAX_CPUS)
 		return perf_damaged(reader, "it claims too many CPUs");
 	reader->stream->info.nr_cpus = count;
+	reader->nr_online = take_u32(data);
 	for (u32 cpu = 0; cpu < count; cpu++)
 		topology_place(topology_of(reader), cpu)->present = true;
 	return 0;

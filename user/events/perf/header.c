@@ -41,9 +41,12 @@ int perf_add_selector(struct perf_reader *reader, struct bytes attributes, struc
 			    reader->input->name);
 	selector = *array_push(reader->selectors, reader->nr_selectors) =
 		xcalloc(1, sizeof(*selector));
-	*selector =
-		(struct selector){ given.type == PERF_TYPE_TRACEPOINT ? given.config : 0,
-				   given.sample_type, given.read_format, given.sample_id_all, -1 };
+	*selector = (struct selector){ given.type == PERF_TYPE_TRACEPOINT ? given.config : 0,
+				       given.sample_type, given.read_format, given.sample_id_all,
+				       .kind = -1 };
+	perf_lay_out_samples(reader, selector);
+	reader->inherits |= given.inherit;
+	reader->has_switch_ins |= given.context_switch;
 	while (ids.left >= sizeof(u64)) {
 		u64 id = take_u64(&ids);
 		struct selector_id *entry;
@@ -83,6 +86,9 @@ int perf_settle(struct perf_reader *reader)
 			reader->recorded[kind] = true;
 			break;
 		}
+		if (reader->stream->ops->ignores_delays &&
+		    (selector->kind == EVENT_WAKING || selector->kind == EVENT_WAKEUP))
+			selector->kind = -1;
 		if (selector->kind == EVENT_SWITCH)
 			info->has_stacks = selector->sample_type & PERF_SAMPLE_CALLCHAIN;
 	}

@@ -201,7 +201,8 @@ static int deliver_next(struct order *order, u32 cpu)
 
 	if (order->deliver(order->context, item))
 		return -1;
-	blob_put(order, item->blob);
+	if (item->blob)
+		blob_put(order, item->blob);
 	if (usually(chunk->first < chunk->end))
 		return 0;
 	drop_chunk(order, cpu);

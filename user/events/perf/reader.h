@@ -10,7 +10,7 @@
 
 #include "events/perf/bytes.h"
 #include "events/perf/order.h"
-#include "events/producer.h"
+#include "events/state.h"
 #include "symbols/spaces.h"
 
 #define NR_CACHED_IDS 1024
@@ -22,6 +22,7 @@ enum {
 	ITEM_COMM,
 	ITEM_FORK,
 	ITEM_EXIT,
+	ITEM_SWITCH_IN, /* of item.tid; it has no blob */
 };
 
 /* The fields of a tracepoint, by what they mean in a struct raw_event. */
@@ -58,7 +59,8 @@ struct selector {
 	u64 sample_type;
 	u64 read_format;
 	bool sample_id_all;
-	int kind; /* enum event_kind, or -1 for an event that is of no use */
+	u8 time_at, cpu_at, rest_at; /* in a sample; the tid is before the time */
+	int kind;		     /* enum event_kind, or -1 for an event that is of no use */
 };
 
 struct selector_id {
@@ -79,15 +81,22 @@ struct perf_reader {
 	char state_letters[32]; /* by the bit of prev_state */
 	bool recorded[NR_EVENT_KINDS];
 	struct cpu_set cpus; /* those recorded */
+	u32 nr_online;
+	bool has_id_index;
+	u8 id_at; /* in a sample */
 	u64 features_seen;
-	bool settled;	 /* the selectors have their kinds */
-	bool namespaced; /* perf ran in a pid namespace, so its tids are not the tracepoints' */
+	bool settled;	     /* the selectors have their kinds */
+	bool namespaced;     /* perf ran in a pid namespace, so its tids are not the tracepoints' */
+	bool inherits;	     /* its events follow a task's children */
+	bool has_switch_ins; /* --switch-events */
 
 	struct order *order;
 	u64 nr_lost;	     /* as the kernel marked them */
 	u64 nr_lost_samples; /* as perf added them up at the end */
 
 	bool begun;
+	struct raw_event last;
+	u64 idled_ns[MAX_CPUS]; /* when each last went idle; only if some were not recorded */
 	struct known_thread *threads;
 	struct chains *chains;
 };
@@ -113,12 +122,17 @@ int perf_read_build_id(struct perf_reader *reader, u16 misc, struct bytes body);
 int perf_read_formats(struct perf_reader *reader, struct bytes tracing_data);
 
 /* samples.c: these queue what the kernel's records have to say */
-int perf_take_sample(struct perf_reader *reader, struct bytes body);
+void perf_lay_out_samples(struct perf_reader *reader, struct selector *selector);
+int perf_take_sample(struct perf_reader *reader, const char *body, size_t size);
 int perf_take_side_band(struct perf_reader *reader, struct perf_event_header header,
 			struct bytes record);
 
 /* deliver.c */
 int perf_deliver(void *reader, const struct item *item);
+/* perf followed this thread, and not the whole machine. */
+int perf_add_target(struct perf_reader *reader, u32 tid);
+/* Gives up on a delay on an unrecorded CPU, or on one that has gone idle and so lost the task. */
+void perf_check_not_taken(void *reader, struct task *task);
 void perf_free_threads(struct perf_reader *reader);
 
 /* chains.c */

@@ -14,6 +14,7 @@ enum {
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_END_OF_ROUND = 68,
+	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE = 71,
 	RECORD_THREAD_MAP = 73,
 	RECORD_CPU_MAP = 74,
@@ -63,12 +64,17 @@ static int take_window(struct records *records, struct window *window, size_t *m
 	size_t size;
 
 	while ((size = peek(window, &header)) <= window->end - window->start) {
+		const char *start = window->data + window->start;
+
 		if (rarely(header.size != size ||
 			   (window == &records->inflated && header.type >= RECORD_SELECTOR &&
 			    header.type != RECORD_END_OF_ROUND)))
 			return perf_damaged(&records->reader, "a record makes no sense");
 		window->start += size;
-		if (take_record(records, header, window->data + window->start - size))
+		if (usually(header.type == PERF_RECORD_SAMPLE && records->reader.settled)
+			    ? perf_take_sample(&records->reader, start + sizeof(header),
+					       size - sizeof(header))
+			    : take_record(records, header, start))
 			return -1;
 	}
 	*missing = size - (window->end - window->start);
@@ -138,14 +144,17 @@ static int take_tracing_data(struct records *records, u32 size)
 				 (struct bytes){ data, size });
 }
 
-/* Events that follow a task stop when it leaves the CPU, so they never show it coming back. */
-static int check_threads(const struct perf_reader *reader, struct bytes body)
+/* The tasks of perf's -p or -t, or its command. The whole machine is a task of -1. */
+static int read_thread_map(struct perf_reader *reader, struct bytes body)
 {
-	if (!take_u64(&body) || (s32)take_u64(&body) < 0)
-		return 0;
-	return fail("%s follows single tasks, and so lacks the ends of their waits: make it with "
-		    "\"perf sched record\", without -p or -t",
-		    reader->input->name);
+	for (u64 count = take_u64(&body); count && body.left; count--) {
+		s32 tid = take_u64(&body);
+
+		take(&body, COMM_LEN);
+		if (tid > 0 && !reader->begun && perf_add_target(reader, tid))
+			return -1;
+	}
+	return 0;
 }
 
 static u16 take_u16(struct bytes *from)
@@ -155,7 +164,24 @@ static u16 take_u16(struct bytes *from)
 	return at ? at[0] | at[1] << 8 : 0;
 }
 
-/* The CPUs of perf's -C. A task that is woken onto another one is never seen to run. */
+/* The CPUs of perf's -C, which are those that its tracepoints were opened on. */
+static void read_id_index(struct perf_reader *reader, struct bytes body)
+{
+	for (u64 count = take_u64(&body); count && body.left; count--) {
+		const struct selector *selector = perf_find_selector(reader, take_u64(&body));
+		u64 cpu;
+
+		take_u64(&body); /* its buffer */
+		cpu = take_u64(&body);
+		take_u64(&body); /* its task */
+		if (selector && selector->tracepoint && cpu < MAX_CPUS) {
+			cpu_set_add(&reader->cpus, cpu);
+			reader->has_id_index = true;
+		}
+	}
+}
+
+/* The same from an older perf. In newer ones, this has all CPUs, for the sake of the side-band. */
 static void read_cpu_map(struct perf_reader *reader, struct bytes body)
 {
 	enum {
@@ -163,7 +189,7 @@ static void read_cpu_map(struct perf_reader *reader, struct bytes body)
 		MASK,
 		RANGE
 	} form = take_u16(&body);
-	u32 count = take_u16(&body), nr_recorded = 0;
+	u32 count = take_u16(&body);
 	struct cpu_set *cpus = &reader->cpus;
 
 	if (form == LIST) {
@@ -179,10 +205,6 @@ static void read_cpu_map(struct perf_reader *reader, struct bytes body)
 		memcpy(cpus->words, body.at,
 		       min_u64(min_u64(count * word_size, body.left), sizeof(cpus->words)));
 	}
-	for (u32 cpu = 0; cpu < reader->stream->info.nr_cpus; cpu++)
-		nr_recorded += cpu_set_has(cpus, cpu);
-	if (nr_recorded && nr_recorded < reader->stream->info.nr_cpus)
-		reader->stream->info.recorded_cpus = cpus;
 }
 
 static int take_perf_record(struct records *records, struct perf_event_header header,
@@ -206,9 +228,13 @@ static int take_perf_record(struct records *records, struct perf_event_header he
 	case RECORD_AUXTRACE:
 		return read_appendix(records, NULL, take_u64(&body));
 	case RECORD_THREAD_MAP:
-		return check_threads(reader, body);
+		return read_thread_map(reader, body);
+	case RECORD_ID_INDEX:
+		read_id_index(reader, body);
+		return 0;
 	case RECORD_CPU_MAP:
-		read_cpu_map(reader, body);
+		if (!reader->has_id_index)
+			read_cpu_map(reader, body);
 		return 0;
 	case RECORD_FEATURE:
 		number = take_u64(&body);
@@ -222,7 +248,8 @@ static int take_perf_record(struct records *records, struct perf_event_header he
 	}
 }
 
-static int take_record(struct records *records, struct perf_event_header header, const char *start)
+static __attribute__((noinline)) int take_record(struct records *records,
+						 struct perf_event_header header, const char *start)
 {
 	struct bytes body = { start + sizeof(header), header.size - sizeof(header) };
 	struct perf_reader *reader = &records->reader;
@@ -231,8 +258,8 @@ static int take_record(struct records *records, struct perf_event_header header,
 		return take_perf_record(records, header, body);
 	if (rarely(!reader->settled) && perf_settle(reader))
 		return -1;
-	if (usually(header.type == PERF_RECORD_SAMPLE))
-		return perf_take_sample(reader, body);
+	if (header.type == PERF_RECORD_SAMPLE)
+		return perf_take_sample(reader, body.at, body.left);
 	if (header.type == PERF_RECORD_LOST_SAMPLES)
 		reader->nr_lost_samples += min_u64(take_u64(&body), UINT32_MAX);
 	return perf_take_side_band(reader, header, (struct bytes){ start, header.size });
@@ -261,6 +288,27 @@ static int read_records(struct records *records)
 	return 0;
 }
 
+static void note_limits(struct perf_reader *reader)
+{
+	struct stream *stream = reader->stream;
+
+	if (stream->info.recorded_cpus) {
+		stream_each_task(stream, perf_check_not_taken, reader);
+		report_note(
+			stream->run->report,
+			"perf recorded only some CPUs. While one is busy, a task that another took "
+			"from it can seem to wait.");
+	}
+	if (!stream->info.partial)
+		return;
+	report_note(stream->run->report,
+		    "perf followed single tasks, and saw %s only if one of them caused it%s.",
+		    reader->has_switch_ins ? "a wakeup" : "a wakeup or a switch-in",
+		    reader->has_switch_ins ? "" : "; --switch-events records all switch-ins");
+	/* A task that seems to be waiting may be running. */
+	stream->state->epoch += !reader->has_switch_ins;
+}
+
 static int finish(struct records *records)
 {
 	struct perf_reader *reader = &records->reader;
@@ -273,6 +321,7 @@ static int finish(struct records *records)
 	if (records->file.end || records->inflated.end)
 		say("%s is cut short: it was read up to its last whole record",
 		    reader->input->name);
+	note_limits(reader);
 	if (reader->nr_lost_samples <= reader->nr_lost)
 		return 0;
 	/* The kernel marks a loss with the next event that fits, and there was none. */
@@ -294,6 +343,7 @@ int perf_data_read(struct stream *stream, struct input *input)
 	reader->chains = chains_new(reader);
 	failed = perf_read_header(reader, &records->unread) || read_records(records) ||
 		 finish(records);
+	stream->info.recorded_cpus = NULL;
 	ZSTD_freeDStream(records->zstd);
 	chains_free(reader->chains);
 	order_free(reader->order);

@@ -17,17 +17,32 @@ static size_t words(u64 type, u64 fields)
 	return size;
 }
 
-/* perf sees to it that all events have their id in the same place. */
+void perf_lay_out_samples(struct perf_reader *reader, struct selector *selector)
+{
+	u64 type = selector->sample_type;
+	u64 to_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	u64 to_id = to_time | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	u64 to_cpu = to_id | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID;
+
+	selector->time_at = words(type, to_time);
+	selector->cpu_at = words(type, to_cpu);
+	selector->rest_at = words(type, to_cpu | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+	/* perf sees to it that all events have their id in the same place. */
+	reader->id_at = (type & PERF_SAMPLE_IDENTIFIER) ? 0 : words(type, to_id);
+}
+
 static const struct selector *selector_of_sample(struct perf_reader *reader, struct bytes body)
 {
-	u64 type = reader->selectors[0]->sample_type;
+	const struct selector_id *cached;
+	u64 id;
 
 	if (reader->nr_selectors == 1)
 		return reader->selectors[0];
-	if (!(type & PERF_SAMPLE_IDENTIFIER))
-		take(&body, words(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-						PERF_SAMPLE_ADDR));
-	return perf_find_selector(reader, take_u64(&body));
+	take(&body, reader->id_at);
+	id = take_u64(&body);
+	cached = reader->cached_ids[id % NR_CACHED_IDS];
+	return usually(cached && cached->id == id) ? cached->selector
+						   : perf_find_selector(reader, id);
 }
 
 static void skip_counts(struct bytes *body, u64 format)
@@ -78,7 +93,8 @@ static enum left_state left_state_of(const struct perf_reader *reader, u32 bits)
 
 	for (; bits; bits &= bits - 1) {
 		char letter = reader->state_letters[__builtin_ctz(bits)];
-		const char *known = memchr(letters, letter, sizeof(letters));
+		const char *known =
+			letter == *letters ? letters : memchr(letters, letter, sizeof(letters));
 
 		/* The bit after the last that has a letter. */
 		if (!letter)
@@ -117,7 +133,7 @@ static void decode(struct perf_reader *reader, struct item *item, struct bytes r
 	}
 }
 
-static int enqueue(struct perf_reader *reader, struct item *item, u32 cpu, struct bytes blob)
+INLINE int enqueue(struct perf_reader *reader, struct item *item, u32 cpu, struct bytes blob)
 {
 	if (rarely(cpu >= MAX_CPUS))
 		return perf_damaged(reader, "an event is on an impossible CPU");
@@ -127,29 +143,23 @@ static int enqueue(struct perf_reader *reader, struct item *item, u32 cpu, struc
 	return order_add(reader->order, item);
 }
 
-int perf_take_sample(struct perf_reader *reader, struct bytes body)
+static __attribute__((noinline)) int take_event(struct perf_reader *reader,
+						const struct selector *selector, const char *start,
+						size_t size)
 {
-	const struct selector *selector = selector_of_sample(reader, body);
-	struct bytes chain = { 0 }, raw;
-	struct item item;
-	u64 type;
+	struct bytes body = { start, size }, chain = { 0 }, raw;
+	struct item item = { .raw.kind = selector->kind };
+	u64 type = selector->sample_type;
 	u32 cpu;
 
-	if (rarely(!selector))
-		return perf_damaged(reader, "a sample belongs to none of its events");
-	if (selector->kind < 0)
-		return 0;
-	item = (struct item){ .raw.kind = selector->kind };
-	type = selector->sample_type;
-	take(&body, words(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP));
+	if (rarely(!take(&body, selector->rest_at)))
+		return perf_damaged(reader, "a sample is shorter than its format");
 	if (type & PERF_SAMPLE_TID) {
-		item.pid = take_u32(&body);
-		item.tid = take_u32(&body);
+		memcpy(&item.pid, start + selector->time_at - sizeof(u64), sizeof(u32));
+		memcpy(&item.tid, start + selector->time_at - sizeof(u32), sizeof(u32));
 	}
-	item.raw.time_ns = take_u64(&body);
-	take(&body, words(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
-	cpu = take_u32(&body);
-	take(&body, sizeof(u32) + words(type, PERF_SAMPLE_PERIOD));
+	memcpy(&item.raw.time_ns, start + selector->time_at, sizeof(u64));
+	memcpy(&cpu, start + selector->cpu_at, sizeof(cpu));
 	if (rarely(type & PERF_SAMPLE_READ))
 		skip_counts(&body, selector->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
@@ -162,8 +172,18 @@ int perf_take_sample(struct perf_reader *reader, struct bytes body)
 		       selector->kind == EVENT_SWITCH ? chain : (struct bytes){ 0 });
 }
 
-/* Cuts the time and CPU off the end of a record that is no sample. */
-static bool take_trailer(struct perf_reader *reader, struct bytes *record, u64 *time_ns, u32 *cpu)
+int perf_take_sample(struct perf_reader *reader, const char *body, size_t size)
+{
+	const struct selector *selector = selector_of_sample(reader, (struct bytes){ body, size });
+
+	if (rarely(!selector))
+		return perf_damaged(reader, "a sample belongs to none of its events");
+	return selector->kind < 0 ? 0 : take_event(reader, selector, body, size);
+}
+
+/* Cuts the tid, time and CPU off the end of a record that is no sample. */
+static bool take_trailer(struct perf_reader *reader, struct bytes *record, struct item *item,
+			 u32 *cpu)
 {
 	const struct selector *selector = reader->selectors[0];
 	struct bytes trailer = { record->at + record->left - sizeof(u64), sizeof(u64) };
@@ -183,9 +203,10 @@ static bool take_trailer(struct perf_reader *reader, struct bytes *record, u64 *
 		return false;
 	record->left -= size;
 	trailer = (struct bytes){ record->at + record->left, size };
-	take(&trailer, words(type, PERF_SAMPLE_TID));
+	if (type & PERF_SAMPLE_TID)
+		item->tid = take_u64(&trailer) >> 32;
 	if (type & PERF_SAMPLE_TIME)
-		*time_ns = take_u64(&trailer);
+		item->raw.time_ns = take_u64(&trailer);
 	take(&trailer, words(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
 	if (type & PERF_SAMPLE_CPU)
 		*cpu = take_u32(&trailer);
@@ -205,6 +226,7 @@ int perf_take_side_band(struct perf_reader *reader, struct perf_event_header hea
 		[PERF_RECORD_COMM] = { ITEM_COMM, sizeof(struct perf_comm) },
 		[PERF_RECORD_FORK] = { ITEM_FORK, sizeof(struct perf_fork) },
 		[PERF_RECORD_EXIT] = { ITEM_EXIT, sizeof(struct perf_fork) },
+		[PERF_RECORD_SWITCH] = { ITEM_SWITCH_IN, sizeof(header) },
 	};
 	struct item item = { 0 };
 	u32 cpu = 0;
@@ -212,17 +234,19 @@ int perf_take_side_band(struct perf_reader *reader, struct perf_event_header hea
 	if (header.type >= ARRAY_SIZE(types) || !types[header.type].min_size)
 		return 0;
 	item.raw.kind = types[header.type].kind;
-	if (item.raw.kind == ITEM_MAP && !reader->stream->info.has_stacks)
+	if ((item.raw.kind == ITEM_MAP && !reader->stream->info.has_stacks) ||
+	    (item.raw.kind == ITEM_SWITCH_IN && (header.misc & PERF_RECORD_MISC_SWITCH_OUT)))
 		return 0;
-	if (!take_trailer(reader, &record, &item.raw.time_ns, &cpu) ||
+	if (!take_trailer(reader, &record, &item, &cpu) ||
 	    record.left < types[header.type].min_size)
 		return perf_damaged(reader, "a record is too short for its kind");
 	if (header.type == PERF_RECORD_LOST) {
 		take(&record, sizeof(header) + sizeof(u64));
 		item.raw.value = min_u64(take_u64(&record), UINT32_MAX);
 		reader->nr_lost += item.raw.value;
-		record.left = 0;
 	}
+	if (item.raw.kind == EVENT_LOST || item.raw.kind == ITEM_SWITCH_IN)
+		record.left = 0;
 	/* What perf found in /proc comes first whatever its CPU, which may be -1. */
 	return enqueue(reader, &item, item.raw.time_ns ? cpu : 0, record);
 }
