@@ -114,7 +114,8 @@ otherwise do, and *-g* a stack walk at each switch.
 
 A softirq counts as the work of the task that raised it, as for a packet over
 loopback, and else as an interrupt. On x86, telling interrupts from tasks takes
-CONFIG_FAIR_GROUP_SCHED, which distributions set.
+CONFIG_FAIR_GROUP_SCHED, which distributions set. Under PREEMPT_RT most
+interrupts and timers run in kernel threads, and those are named as wakers.
 
 With *--ignore-quota*, the trigger looks at a delay only when it ends, since only
 then is the quota's part known.

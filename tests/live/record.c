@@ -182,7 +182,8 @@ TEST(a_timer_wakes_as_an_interrupt_and_a_local_packet_as_its_sender, EVERYWHERE)
 	struct job *all = tracer_start("record -o all");
 	struct job *some = tracer_start("record -o some --comm sleeper,receiver");
 
-	run_ok("taskset -c 0 load -n sleeper cycle 30 10 2000");
+	/* Under PREEMPT_RT, only a real-time task's timer expires in an interrupt. */
+	run_ok("%s taskset -c 0 load -n sleeper cycle 30 10 2000", place == HOST ? "" : "chrt -f 1");
 	job_stop(hog, SIGKILL);
 	if (place != HOST)
 		run_ok("ip link set lo up");
