@@ -72,8 +72,7 @@ struct job *job_start(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&line, format, arguments) < 0)
-		out_of_memory();
+	line = xvasprintf(format, arguments);
 	va_end(arguments);
 	job->command = text("%s%s", is_simple(line) ? "exec " : "", line);
 	job->out_path = text(".job%u.out", ++serial);

@@ -44,8 +44,7 @@ char *text(const char *format, ...)
 	char *result;
 
 	va_start(arguments, format);
-	if (vasprintf(&result, format, arguments) < 0)
-		out_of_memory();
+	result = xvasprintf(format, arguments);
 	va_end(arguments);
 	at_test_end(free, result);
 	return result;

@@ -18,6 +18,7 @@ TEST(bad_input_is_named, HOST)
 		{ "latency -t 4194303", 1, "no thread 4194303" },
 		{ "latency -p 4194303 true", 125, "no process 4194303" },
 		{ "latency -c /no/such", 1, "no cgroup \"/no/such\"" },
+		{ "latency -c '/\033[2J'", 1, "no cgroup \"/?[2J\"" },
 		{ "latency -c /usr", 1, "no cgroup \"/usr\"" },
 		{ "latency -C 999", 1, "no CPU 999" },
 		{ "latency -C 3-1", 2, "\"3-1\"" },
@@ -66,6 +67,7 @@ TEST(the_exit_status_is_the_workloads, HOST)
 	expect_status(run("waitscope latency -- ./plain"), 126);
 	expect_status(run("waitscope latency -- no-such-program"), 127);
 	expect_status(run("waitscope latency -d 50ms -- sleep 100"), 128 + SIGTERM);
+	expect_status(run("waitscope latency -d 50ms -- load -w spin 100000"), 128 + SIGTERM);
 }
 
 TEST(a_failed_run_leaves_the_output_file_alone, HOST)

@@ -9,8 +9,6 @@
 
 #include "latency.skel.h"
 
-#define MAX_QUOTA_NOTES 3
-
 struct latency {
 	struct options options;
 	struct latency_view view;
@@ -19,7 +17,6 @@ struct latency {
 	struct tracer tracer;
 	struct recorded_latency recorded;
 	struct quota_watch *quotas;
-	u64 nr_throttled; /* cgroups, in this report */
 };
 
 enum {
@@ -27,6 +24,7 @@ enum {
 	KEY_HIST_PER_ROW,
 	KEY_WEIGHT,
 	KEY_FROM,
+	KEY_CPU,
 	KEY_PIDS
 };
 
@@ -40,6 +38,7 @@ static const struct argp_option option_table[] = {
 	{ "from", KEY_FROM, "wakeup|waking", 0,
 	  "Start a delay at sched_wakeup, or like perf at sched_waking" },
 	/* The habits of runqlat and perf. */
+	{ "CPU", KEY_CPU, "", OPTION_HIDDEN },
 	{ "pids", KEY_PIDS, 0, OPTION_HIDDEN },
 	{ NULL, 'L', 0, OPTION_HIDDEN },
 	{ NULL, 'P', 0, OPTION_HIDDEN },
@@ -72,6 +71,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		latency->from_waking = option_choice("--from", argument,
 						     (const char *[]){ "wakeup", "waking", NULL });
 		return 0;
+	case KEY_CPU:
+		usage_error("perf's --CPU is --cpu, or -C, here");
 	case KEY_PIDS:
 		usage_error("perf's --pids is --per-thread here");
 	case 'L':
@@ -159,26 +160,11 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 				    (const void *)(notice + 1));
 }
 
-static void note_throttling(void *context, const char *path, const struct quota *quota)
-{
-	struct latency *latency = context;
-
-	if (++latency->nr_throttled <= MAX_QUOTA_NOTES)
-		report_note(latency->tracer.run->report,
-			    "A CPU quota (%s per %s) throttled %s in %llu of %llu periods.",
-			    duration(quota->limit_ns).text, duration(quota->period_ns).text, path,
-			    quota->throttled_periods, quota->periods);
-}
-
 static int add_notes(struct tracer *tracer, bool last)
 {
 	struct latency *latency = tracer->context;
 
-	latency->nr_throttled = 0;
-	quota_watch_collect(latency->quotas, note_throttling, latency);
-	if (latency->nr_throttled > MAX_QUOTA_NOTES)
-		report_note(tracer->run->report, "Quotas throttled %llu more cgroups.",
-			    latency->nr_throttled - MAX_QUOTA_NOTES);
+	quota_watch_note(latency->quotas, tracer->run->report);
 	return 0;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* Reports as CSV: one header, then a line for each row of each report. */
 #include "report/output.h"
-#include "util/number.h"
 
 /* A line in the making: the header if there is no row. */
 struct line {
@@ -53,10 +52,8 @@ static void print_field(struct line *line, const char *key, const char *figure, 
 		print_heading(line, key, figure);
 	else if (cell.type == CELL_TEXT)
 		csv_print_text(file, cell.text);
-	else if (cell.type == CELL_SHARE || cell.type == CELL_REAL)
-		fprintf(file, "%.9g", cell.real);
-	else if (cell.type)
-		print_digits(file, cell.number);
+	else if (cell_is_number(cell))
+		print_number_cell(file, cell);
 }
 
 static void print_column(struct line *line, const struct column *column)

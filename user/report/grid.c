@@ -39,12 +39,9 @@ static void add_cell(struct grid *grid, bool left, const char *format, va_list a
 {
 	struct grid_line *line = &grid->lines[grid->nr_lines - 1];
 	struct grid_column *column;
-	char *text;
+	char *text = strcmp(format, "%s") != 0 ? xvasprintf(format, arguments)
+					       : xstrdup(va_arg(arguments, const char *));
 
-	if (!strcmp(format, "%s"))
-		text = xstrdup(va_arg(arguments, const char *));
-	else if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
 	if (line->nr_cells == grid->nr_columns)
 		array_push(grid->columns, grid->nr_columns)->left = left;
 	column = &grid->columns[line->nr_cells];

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* A report as one line of JSON. Rows are written one by one, so memory does not grow with them. */
 #include <json-c/json.h>
-#include <math.h>
 
 #include "report/output.h"
 #include "util/number.h"
@@ -66,12 +65,8 @@ struct json_object *json_of_dist(const struct dist *dist)
 
 static void print_cell(FILE *file, struct cell cell)
 {
-	bool real = cell.type == CELL_SHARE || cell.type == CELL_REAL;
-
-	if (!cell.type || (real && !isfinite(cell.real)))
-		fputs_unlocked("null", file);
-	else if (real)
-		fprintf(file, "%.9g", cell.real);
+	if (cell_is_number(cell))
+		print_number_cell(file, cell);
 	else if (cell.type == CELL_TEXT)
 		print_name(file, cell.text);
 	else if (cell.type == CELL_DIST)
@@ -79,7 +74,7 @@ static void print_cell(FILE *file, struct cell cell)
 	else if (cell.type == CELL_JSON)
 		json_print(file, cell.json);
 	else
-		print_digits(file, cell.number);
+		fputs_unlocked("null", file);
 }
 
 /* Adds @value under a column's key, making the objects that its dots call for. */

@@ -2,6 +2,10 @@
 /* What the printers share. */
 #include "report/output.h"
 
+#include <math.h>
+
+#include "util/number.h"
+
 const char *output_style(const struct output *output, enum style style)
 {
 	static const char *const sequences[] = {
@@ -27,6 +31,26 @@ size_t output_nr_rows(const struct output *output, const struct report *report)
 const char *row_name(const struct report *report, const struct row *row)
 {
 	return report->grouping == GROUP_NONE && row->item_name ? row->item_name : row->name;
+}
+
+static bool is_real(struct cell cell)
+{
+	return cell.type == CELL_SHARE || cell.type == CELL_REAL;
+}
+
+bool cell_is_number(struct cell cell)
+{
+	return is_real(cell) ? isfinite(cell.real)
+			     : cell.type == CELL_COUNT || cell.type == CELL_DURATION ||
+				       cell.type == CELL_MOMENT;
+}
+
+void print_number_cell(FILE *file, struct cell cell)
+{
+	if (is_real(cell))
+		fprintf(file, "%.9g", cell.real);
+	else
+		print_digits(file, cell.number);
 }
 
 enum field {

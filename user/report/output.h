@@ -48,6 +48,10 @@ const struct column *identity_columns(enum grouping grouping, size_t *count);
 /* A row's "name" in JSON and CSV: its group's, or its item's if there is no grouping. */
 const char *row_name(const struct report *report, const struct row *row);
 
+/* As JSON and CSV write it. An infinite or undefined figure is no number. */
+bool cell_is_number(struct cell cell);
+void print_number_cell(FILE *file, struct cell cell);
+
 /* json.c */
 void print_json(const struct output *output, const struct report *report);
 struct json_object *json_of_name(const char *name);

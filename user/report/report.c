@@ -250,8 +250,7 @@ void report_note(struct report *report, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(array_push(report->notes, report->nr_notes), format, arguments) < 0)
-		out_of_memory();
+	*array_push(report->notes, report->nr_notes) = xvasprintf(format, arguments);
 	va_end(arguments);
 }
 

@@ -1,21 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* The values of options, each kind with its one error message. */
-#include <stdarg.h>
-
-#include "command.h"
 #include "trace/options.h"
-
-void usage_error(const char *format, ...)
-{
-	char text[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	say("%s", text);
-	exit(EXIT_USAGE);
-}
 
 u64 option_time(const char *option, const char *text, u64 bare_unit_ns)
 {

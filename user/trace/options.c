@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 
-#include "command.h"
 #include "report/sort.h"
 #include "util/file.h"
 
@@ -277,7 +276,7 @@ static error_t parse_output(int key, char *argument, struct argp_state *state)
 		choose_format(FORMAT_JSON);
 		return 0;
 	case 'x':
-		if (!*argument || strpbrk(argument, "\"\n.-0123456789"))
+		if (!*argument || strpbrk(argument, "\"\r\n.+-e0123456789"))
 			usage_error("-x: \"%s\" cannot separate fields: try -x, or -x';'",
 				    argument);
 		choose_format(FORMAT_CSV);

@@ -4,6 +4,7 @@
 
 #include <argp.h>
 
+#include "command.h"
 #include "report/output.h"
 
 struct id_list {
@@ -92,7 +93,7 @@ void options_free(struct options *options);
 bool options_name_tasks(const struct options *options);
 
 /* These say what is wrong, and exit with the status for usage errors. */
-_Noreturn void usage_error(const char *format, ...) PRINTF(1, 2);
+#define usage_error(...) (say(__VA_ARGS__), exit(EXIT_USAGE))
 u64 option_time(const char *option, const char *text, u64 bare_unit_ns);
 u64 option_number(const char *option, const char *text, u64 min, u64 max);
 void option_cpus(const char *option, const char *text, struct cpu_set *set);

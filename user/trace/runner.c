@@ -147,12 +147,12 @@ static int run_once(const struct tool *tool, struct options *options)
 	struct run run = { tool, options, .signal_fd = -1 };
 	struct source *source = tool->source;
 
-	if (start(&run))
-		run.failed = true;
+	if (start(&run) || (source->read && (source->read(source, &run) || run_report(&run, true))))
+		run.failed = !run.sink.reader_left || options->command;
 	else if (!source->read)
 		trace(&run);
-	else if (source->read(source, &run) || run_report(&run, true))
-		run.failed = !run.sink.reader_left;
+	if (run.failed && run.sink.reader_left && options->command)
+		say("the output's reader left before \"%s\" was started", options->command[0]);
 	tear_down(&run);
 	if (options->command)
 		return run.failed ? EXIT_OUR_FAILURE : run.workload.status;

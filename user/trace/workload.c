@@ -123,6 +123,8 @@ void workload_stop(struct workload *workload, struct caught_signal ending)
 		kill(workload->pid, SIGKILL);
 	} else if (!ending.from_keyboard) {
 		kill(workload->pid, ending.number == SIGINT ? SIGINT : SIGTERM);
+		/* One that is stopped would not act on it. */
+		kill(workload->pid, SIGCONT);
 	}
 }
 

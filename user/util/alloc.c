@@ -2,8 +2,6 @@
 /* Allocation that succeeds or exits. */
 #include "util/alloc.h"
 
-#include <stdarg.h>
-
 void out_of_memory(void)
 {
 	say("out of memory: trace fewer tasks, or group them into fewer rows");
@@ -32,14 +30,22 @@ char *xstrdup(const char *text)
 	return checked(strdup(text));
 }
 
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	return text;
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	return text;
 }

@@ -2,6 +2,7 @@
 /* Allocation that succeeds or exits, and the containers built on it. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)
 void *xreallocarray(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull, malloc));
+char *xvasprintf(const char *format, va_list arguments) PRINTF(1, 0)
+	__attribute__((returns_nonnull, malloc));
 FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 /* Makes room for one more of @count elements, doubling at each power of two, and zeroes it. */
