@@ -71,6 +71,8 @@ char *cpu_list_string(const struct cpu_set *set)
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
 		u32 first = cpu;
 
+		if (!set->words[cpu / 64])
+			cpu |= 63;
 		if (!cpu_set_has(set, cpu))
 			continue;
 		while (cpu_set_has(set, cpu + 1))
