@@ -88,8 +88,8 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 	Run it, and trace it and all its descendants from its exec until it exits.
 	Beside any other kind but *--comm*, it only sets the duration. The *--* is
 	optional where a command has no other operand. If the trace ends first, the
-	workload gets SIGTERM, or the SIGINT that ended the trace, and waitscope waits
-	for it; a further Ctrl-C kills it.
+	workload gets SIGTERM, or the SIGINT that ended the trace unless that is
+	ignored, and waitscope waits for it; a further Ctrl-C kills it.
 
 *-p*, *--pid* _PID_,...
 	These processes: all their threads, later ones too, but not their children.

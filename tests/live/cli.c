@@ -135,6 +135,8 @@ TEST(signals_end_the_trace_with_a_report, HOST)
 	job = job_await(tracer_start("latency -- load crowd 1 100000"), "crowd is up");
 	assert_contains(expect_status(job_stop(job, SIGINT), 128 + SIGINT)->out,
 			"Scheduling delay");
+	job = job_start("trap '' INT; exec waitscope latency -- load crowd 1 100000");
+	expect_status(job_stop(job_await(job, "crowd is up"), SIGINT), 128 + SIGTERM);
 }
 
 TEST(a_closed_pipe_ends_the_trace_quietly, HOST)

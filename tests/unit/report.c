@@ -88,6 +88,21 @@ TEST(threads_are_counted_once_and_a_starved_one_leads, UNIT)
 	report_free(report);
 }
 
+TEST(a_thread_counts_once_in_each_of_many_rows, UNIT)
+{
+	struct machine machine = { 0 };
+	struct report *report = report_new(&latency_schema, GROUP_COMM, &machine);
+
+	for (u32 i = 0; i < 3000; i++)
+		report_row(report, &(struct tally){ { 1, .tid = 10 + i % 3, .comm = "pool" },
+						    .item = i * 37 % 100 });
+	report_finish(report, NULL);
+	assert_equal(report->nr_rows, 100);
+	for (size_t i = 0; i < report->nr_rows; i++)
+		assert_equal(report->rows[i]->nr_threads, 3);
+	report_free(report);
+}
+
 TEST(times_parse_with_their_units, UNIT)
 {
 	static const char *const bad[] = { "",	  "s",	"-1s",	"1e3s", "0x1s",

@@ -28,7 +28,7 @@ enum {
 /* The rows in which a living thread has been counted. */
 struct member {
 	u64 thread[2];
-	struct row **rows;
+	struct row **rows; /* in order of address */
 	size_t nr_rows;
 	UT_hash_handle hh;
 };
@@ -131,29 +131,43 @@ static struct row *find_or_add(struct report *report, const struct group_key *gr
 	return row;
 }
 
+/* Returns whether the row was new to the member. */
+static bool member_join(struct member *member, struct row *row)
+{
+	size_t low = 0, high = member->nr_rows;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (member->rows[middle] == row)
+			return false;
+		if (member->rows[middle] < row)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	member->rows = array_grow(member->rows, member->nr_rows, sizeof(*member->rows));
+	memmove(&member->rows[low + 1], &member->rows[low],
+		(member->nr_rows++ - low) * sizeof(*member->rows));
+	member->rows[low] = row;
+	return true;
+}
+
 static void count_member(struct report *report, struct row *row, const struct tally *source)
 {
 	u64 thread[2] = { source->who.tid, source->who.born_ns };
 	unsigned int hash = source->who.tid ?: source->who.born_ns;
 	struct member *member = NULL;
-	size_t at = 0;
 
 	row->nr_threads += source->forerunners;
 	if (!(source->flags & TALLY_FIRST) || !(source->flags & TALLY_LAST))
 		HASH_FIND_BYHASHVALUE(hh, report->members, thread, sizeof(thread), hash, member);
-	while (member && at < member->nr_rows && member->rows[at] != row)
-		at++;
-	if (!member || at == member->nr_rows) {
-		row->nr_threads++;
-		if (!member && !(source->flags & TALLY_LAST)) {
-			member = xcalloc(1, sizeof(*member));
-			memcpy(member->thread, thread, sizeof(thread));
-			HASH_ADD_BYHASHVALUE(hh, report->members, thread, sizeof(thread), hash,
-					     member);
-		}
-		if (member)
-			*array_push(member->rows, member->nr_rows) = row;
+	if (!member && !(source->flags & TALLY_LAST)) {
+		member = xcalloc(1, sizeof(*member));
+		memcpy(member->thread, thread, sizeof(thread));
+		HASH_ADD_BYHASHVALUE(hh, report->members, thread, sizeof(thread), hash, member);
 	}
+	row->nr_threads += !member || member_join(member, row);
 	if (member && (source->flags & TALLY_LAST)) {
 		HASH_DELETE(hh, report->members, member);
 		member_free(member);

@@ -68,13 +68,12 @@ static int prepare_live(struct run *run)
 	bool data_on_stdout = run->tool->data_on_stdout ||
 			      (options->output.format != FORMAT_TEXT && !run->sink.path);
 	struct rlimit files;
-	sigset_t old_mask;
 
 	machine_open(&run->machine);
-	run->signal_fd = signals_take(&old_mask);
+	run->signal_fd = signals_take();
 	if (run->signal_fd < 0 || targets_resolve(&run->targets, options))
 		return -1;
-	if (options->command && workload_fork(&run->workload, options, data_on_stdout, &old_mask))
+	if (options->command && workload_fork(&run->workload, options, data_on_stdout))
 		return -1;
 	if (run->targets.workload)
 		run->targets.config.workload_pid = run->workload.pid;
@@ -163,16 +162,13 @@ int run_tool(const struct tool *tool, struct options *options)
 {
 	int status, niceness = getpriority(PRIO_PROCESS, 0);
 	struct rlimit files;
-	sigset_t mask;
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	sigprocmask(SIG_BLOCK, NULL, &mask);
 	status = run_once(tool, options);
 	while (tool->again && tool->again(tool->context, status)) {
 		/* Each workload inherits what we were given, not what the last run made of it. */
 		setpriority(PRIO_PROCESS, 0, niceness);
 		setrlimit(RLIMIT_NOFILE, &files);
-		sigprocmask(SIG_SETMASK, &mask, NULL);
 		status = run_once(tool, options);
 	}
 	options_free(options);

@@ -34,8 +34,7 @@ static int become(const struct passwd *user)
 }
 
 /* An exec closes the socket; a failure first sends its errno. */
-static _Noreturn void run_child(int socket, char **command, const struct passwd *user,
-				const sigset_t *signal_mask)
+static _Noreturn void run_child(int socket, char **command, const struct passwd *user)
 {
 	int error = 0, status = EXIT_OUR_FAILURE;
 	char go;
@@ -45,7 +44,7 @@ static _Noreturn void run_child(int socket, char **command, const struct passwd 
 	if (read(socket, &go, 1) != 1)
 		_exit(status);
 	if (!error) {
-		sigprocmask(SIG_SETMASK, signal_mask, NULL);
+		signals_give_back();
 		execvp(command[0], command);
 		error = errno;
 		status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -54,8 +53,7 @@ static _Noreturn void run_child(int socket, char **command, const struct passwd 
 	_exit(status);
 }
 
-int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr,
-		  const sigset_t *signal_mask)
+int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr)
 {
 	const struct passwd *user = NULL;
 	int sockets[2];
@@ -70,7 +68,7 @@ int workload_fork(struct workload *workload, const struct options *options, bool
 		close(sockets[0]);
 		if (stdout_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		run_child(sockets[1], options->command, user, signal_mask);
+		run_child(sockets[1], options->command, user);
 	}
 	close(sockets[1]);
 	if (pid < 0) {
@@ -121,11 +119,15 @@ void workload_stop(struct workload *workload, struct caught_signal ending)
 	if (workload->socket >= 0) {
 		hang_up(workload);
 		kill(workload->pid, SIGKILL);
-	} else if (!ending.from_keyboard) {
-		kill(workload->pid, ending.number == SIGINT ? SIGINT : SIGTERM);
-		/* One that is stopped would not act on it. */
-		kill(workload->pid, SIGCONT);
+		return;
 	}
+	/* A script's background job ignores SIGINT, and so does the workload that it starts. */
+	if (ending.number == SIGINT ? signal_is_ignored(SIGINT) : !ending.from_keyboard)
+		kill(workload->pid, SIGTERM);
+	else if (!ending.from_keyboard)
+		kill(workload->pid, SIGINT);
+	/* One that is stopped would not act on it. */
+	kill(workload->pid, SIGCONT);
 }
 
 void workload_await(struct workload *workload, int signal_fd)
@@ -139,9 +141,12 @@ void workload_await(struct workload *workload, int signal_fd)
 			say("waiting for \"%s\" (pid %d) to exit; Ctrl-C kills it", workload->name,
 			    workload->pid);
 			timeout = -1;
-		} else if (signals_next(signal_fd, &caught) && timeout < 0 &&
-			   (caught.number == SIGINT || caught.number == SIGTERM)) {
+		} else if (!signals_next(signal_fd, &caught) || !caught.ends) {
+			continue;
+		} else if (timeout < 0 && (caught.number == SIGINT || caught.number == SIGTERM)) {
 			kill(workload->pid, SIGKILL);
+		} else {
+			workload_stop(workload, caught);
 		}
 	}
 }

@@ -14,9 +14,8 @@ struct workload {
 	const char *name;
 };
 
-/* The child gets @signal_mask back. Returns -1 after an error message. */
-int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr,
-		  const sigset_t *signal_mask);
+/* Returns -1 after an error message. */
+int workload_fork(struct workload *workload, const struct options *options, bool stdout_to_stderr);
 
 /* Lets it exec. If that fails, says why, reaps it and returns -1. */
 int workload_release(struct workload *workload);

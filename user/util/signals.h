@@ -11,8 +11,13 @@ struct caught_signal {
 	bool from_keyboard; /* so the terminal has sent it to the workload too */
 };
 
-/* Returns the descriptor, or -1 after an error message. */
-int signals_take(sigset_t *old_mask);
+bool signal_is_ignored(int number);
+
+/* Returns the descriptor, or -1 after an error message. Closing it leaves them blocked. */
+int signals_take(void);
+
+/* For a child: unblocks those that were not blocked when we were started. */
+void signals_give_back(void);
 
 /* Returns false at once if none is pending. */
 bool signals_next(int fd, struct caught_signal *caught);
