@@ -149,7 +149,8 @@ scheduler updates a few more counters at each switch and wakeup.
 Recording needs CONFIG_SCHEDSTATS. While kernel.sched_schedstats is off, only
 *rq_cpu_time*, *run_delay* and *pcount* count; a report notes that.
 
-A time slice enters *rq_cpu_time* when it ends. A 32-bit field that wraps more
+A time slice enters *rq_cpu_time* when it ends, so a report names the CPUs that
+never switched: they may have been idle or busy. A 32-bit field that wraps more
 than once reads too low; the *imbalance* fields wrap soonest. A rebuild of the
 domains cannot be seen in plain copies, or after a cpuset change, if the spans
 stay the same and every count has regained its old value.

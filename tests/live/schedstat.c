@@ -104,6 +104,17 @@ TEST(derived_figures_and_highlights, HOST)
 	assert_refused("report -C 5 a b", "no CPU 5");
 }
 
+TEST(a_cpu_that_never_switched_is_not_called_idle, HOST)
+{
+	struct json_object *report;
+
+	snapshot("a", 16, 1000, text("%s%s%s", cpu(0, 1), cpu(1, 1), cpu(2, 1)));
+	snapshot("b", 16, 1250, text("%s%s%s", cpu(0, 9), cpu(1, 1), cpu(2, 2)));
+	report = report_a_b("");
+	assert_contains(string(report, "highlights/2"), "4.80s on CPU 0, and 600ms on CPU 2.");
+	assert_contains(string(report, "highlights/1"), "No switch on CPU 1");
+}
+
 TEST(counters_wrap_and_rebuilt_domains_do_not, HOST)
 {
 	struct json_object *report;

@@ -76,8 +76,9 @@ static void add_section(struct sheet *sheet, const struct block *first, const st
 
 static void highlight_cpus(struct sheet *sheet, const struct period *period)
 {
-	const struct block *delayed = period->blocks, *busiest = delayed, *idlest = delayed;
+	const struct block *delayed = period->blocks, *busiest = NULL, *idlest = NULL;
 	long double mean = block_value(period->means, RUN_DELAY), most, least;
+	struct cpu_set still = { 0 };
 
 	for (const struct block *block = delayed; block < period->blocks + period->nr_blocks;
 	     block++) {
@@ -85,9 +86,13 @@ static void highlight_cpus(struct sheet *sheet, const struct period *period)
 			continue;
 		if (block->sums[RUN_DELAY] > delayed->sums[RUN_DELAY])
 			delayed = block;
-		if (block->sums[RQ_CPU_TIME] > busiest->sums[RQ_CPU_TIME])
+		if (!block->sums[PCOUNT] && !block->sums[RQ_CPU_TIME]) {
+			cpu_set_add(&still, block->line->cpu);
+			continue;
+		}
+		if (!busiest || block->sums[RQ_CPU_TIME] > busiest->sums[RQ_CPU_TIME])
 			busiest = block;
-		if (block->sums[RQ_CPU_TIME] < idlest->sums[RQ_CPU_TIME])
+		if (!idlest || block->sums[RQ_CPU_TIME] < idlest->sums[RQ_CPU_TIME])
 			idlest = block;
 	}
 	if (mean)
@@ -96,13 +101,18 @@ static void highlight_cpus(struct sheet *sheet, const struct period *period)
 			"CPU %u had the most run delay: %s, against %s of run time; the mean is %s.",
 			delayed->line->cpu, duration(delayed->sums[RUN_DELAY]).text,
 			duration(delayed->sums[RQ_CPU_TIME]).text, duration(mean).text);
+	sentences_add_cpus(&sheet->highlights, "No switch on", &still,
+			   ": idle, or running one task, whose time counts only when it leaves.");
+	if (!busiest)
+		return;
 	most = busiest->sums[RQ_CPU_TIME];
 	least = idlest->sums[RQ_CPU_TIME];
 	if (most > UNEVEN_RATIO * least && most - least > LEAST_UNEVEN_NS)
-		sentences_add(&sheet->highlights,
-			      "The load was uneven: CPU %u ran tasks for %s, and CPU %u for %s.",
-			      busiest->line->cpu, duration(most).text, idlest->line->cpu,
-			      duration(least).text);
+		sentences_add(
+			&sheet->highlights,
+			"The load was uneven: the slices that ended come to %s on CPU %u, and %s on CPU %u.",
+			duration(most).text, busiest->line->cpu, duration(least).text,
+			idlest->line->cpu);
 }
 
 static long double over_kinds(const struct block *domain, int field)
