@@ -66,7 +66,7 @@ another), *sleeps*, *elapsed_ns*, *cpu_ns* and *switches*. Its *rounds* has
 # OVERHEAD
 
 It loads the machine as the recorded tasks did. The whole pattern is held in
-memory, at up to 32 bytes for each switch.
+memory, at a few dozen bytes for each switch.
 
 # LIMITS
 

@@ -60,8 +60,9 @@ idle task has tid 0. In a switch, *prev* adds *state*, *run_ns* and *stack*, and
 *next* adds *wait_ns*, *delay_ns* and *preempted*. A span that is not known is
 absent, and one that the start of the trace has cut is under *unfinished*.
 
-*timehist --slower --json* adds *holder* to a switch: a task with *held_ns* and
-*cpu*. From a recording, it ends with a *still_waiting* event for each long delay that is open.
+*timehist --slower --json* adds *holder* to a switch: a task with *held_ns*,
+*cpu* and, if so, *estimated*. From a recording, it ends with a *still_waiting*
+event for each long delay that is open.
 
 The last line of JSON is a report as in *waitscope*(8), with *lost*, and a row
 with the *count* of each kind of event. It has no key *event*.

@@ -52,7 +52,7 @@ summary and to *--slower*.
 *--idle-hist*
 	Only switches to and from the idle task. The summary charges each idle period
 	to the task that ran before it, and to that task's stack. It needs a trace of
-	all tasks. This is perf's *-I*.
+	all tasks. This is perf's *-I*, which elsewhere here means intervals.
 
 *--prio* _LIST_
 	Only slices that began at one of these priorities, such as _0,120-129_.
@@ -150,7 +150,8 @@ end of the trace has cut, and *-* one that is not known.
 	What began the delay: _wakeup_ or _preempt_.
 
 *held*, *by*
-	The task that ran longest during the delay, and for at least how long.
+	The task that ran longest during the delay, and for how long; *~* marks an
+	estimate from samples, for a delay that spans many switches.
 	_<idle>_ points to a CPU quota or a slow wakeup of the CPU:
 	*waitscope-why*(8) tells which. In a recording, _(still waiting)_ marks a
 	delay that had not ended when the trace did. A live run does not show those;
@@ -204,6 +205,9 @@ JSON and CSV keys are in brackets. They hold every figure, with or without
   workqueue, and prints the last slice of an exited thread as _:-1_.
 - perf's _stddev_ is the standard error of the mean, which shrinks as a trace
   gets longer.
+- perf's summary counts migrations only with *-M*, and knows the parent of a
+  task that was there before the trace. Its _iowait_ is *BLOCKED*. Its totals are
+  the last row and the title, but its count of switches includes the idle task's.
 - perf's *--time* shortens the spans on the lines at each end of the window.
 
 # OVERHEAD

@@ -109,6 +109,25 @@ TEST(a_loss_is_marked_and_spoils_no_figure, HOST)
 	assert_contains(lines_of("--slower 20ms"), "starved[11] >50.000 preempt - (still waiting)");
 }
 
+TEST(a_holder_found_by_samples_is_marked, HOST)
+{
+	story_begin((struct stream_info){ 0 });
+	story_task(0, 10, 10, "hog", PHASE_PREEMPTED, 0);
+	story_task(0, 11, 11, "brief", PHASE_RUNNING, 0);
+	story_task(0, 12, 12, "victim", PHASE_ASLEEP, 0);
+	story_wake(1, 0, 11, 12, 0);
+	for (u32 ms = 1; ms < 2000; ms += 4) {
+		story_switch(ms, 0, 11, LEFT_RUNNABLE, 10);
+		story_switch(ms + 3, 0, 10, LEFT_RUNNABLE, 11);
+	}
+	story_switch(2001, 0, 11, LEFT_RUNNABLE, 12);
+	story_end(2002);
+	assert_contains(lines_of("--slower 1s"), "victim[12] 2000.000 wakeup ~1");
+	assert_contains(lines_of("--slower 1s"), " hog[10]\n");
+	assert_true(
+		has(reports_in(view_of_story("timehist --slower 1s -j")), "0/holder/estimated"));
+}
+
 static u64 address_of(const struct symtab *table, const char *name)
 {
 	for_each_symbol(symbol, table)
@@ -178,7 +197,7 @@ TEST(bad_options_are_named, HOST)
 		{ "-I", "--idle-hist" },
 		{ "-j", "script --json" },
 		{ "-s --sort idle", "is not one of" },
-		{ "-o " STORY, "is the recording being read" },
+		{ "-o " STORY, "would overwrite the recording" },
 	};
 
 	story_of_hog_and_web();

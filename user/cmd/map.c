@@ -64,9 +64,9 @@ static const struct argp argp = {
 	"Prints a line for each switch, with a column for each CPU that names the task on it.\n"
 	"* marks the CPU that switched, . an idle one, and - a task that was not chosen.\v"
 	"Examples:\n"
-	"  waitscope map -- make -j4                         a command and all that it starts\n"
-	"  waitscope map -i waitscope.data --compact         a recording, without the unused CPUs\n"
-	"  waitscope map -d 1 --task-name redis --fuzzy-name every task with redis in its name",
+	"  waitscope map -- make -j4                          a command and all that it starts\n"
+	"  waitscope map -i waitscope.data --compact          a recording, without the unused CPUs\n"
+	"  waitscope map -d 1 --task-name redis --fuzzy-name  every task with redis in its name",
 	(const struct argp_child[]){ VIEW_CHILDREN, { 0 } },
 };
 

@@ -42,9 +42,9 @@ static const struct argp argp = {
 	"Starts threads that run, sleep and wake each other as those of a recording did, and compares "
 	"their time with the recording's. It reads " DEFAULT_RECORDING " unless -i names another.\v"
 	"Examples:\n"
-	"  waitscope record -- make -j8; waitscope replay  the build's pattern, without the build\n"
-	"  taskset -c 0-1 waitscope replay -r 3            how long it would take on two CPUs\n"
-	"  waitscope replay -i perf.data --comm nginx -r 0 one service's load, until Ctrl-C",
+	"  waitscope record -- make -j8; waitscope replay   the build's pattern, without the build\n"
+	"  taskset -c 0-1 waitscope replay -r 3             how long it would take on two CPUs\n"
+	"  waitscope replay -i perf.data --comm nginx -r 0  one service's load, until Ctrl-C",
 	(const struct argp_child[]){ VIEW_CHILDREN, { &json_argp }, { 0 } },
 };
 
@@ -71,8 +71,7 @@ static void print_heading(const struct replay *replay, const struct report *repo
 	fprintf(output->file,
 		"%zu thread%s, with %llu wakeup%s of one by another and %llu timed sleep%s.\n\n",
 		plan->nr_actors, plural(plan->nr_actors), replay->learner.nr_wakeups,
-		plural(replay->learner.nr_wakeups), plan->counts[STEP_SLEEP],
-		plural(plan->counts[STEP_SLEEP]));
+		plural(replay->learner.nr_wakeups), plan->nr_sleeps, plural(plan->nr_sleeps));
 	fprintf(output->file, "%s%-9s %8s %7s %8s %7s %8s %10s%s\n",
 		output_style(output, STYLE_BOLD), "ROUND", "ELAPSED", "RATIO", "CPU TIME", "RATIO",
 		"CPUS", "SWITCHES", output_style(output, STYLE_PLAIN));
@@ -93,20 +92,22 @@ static void print_mean(const struct replay *replay)
 static void add_json(const struct replay *replay, struct report *report)
 {
 	const struct learner *learner = &replay->learner;
-	struct json_object *recorded = json_object_new_object();
-	struct json_object *rounds = json_object_new_object();
+	const struct {
+		const char *key;
+		u64 number;
+	} figures[] = {
+		{ "threads", learner->plan.nr_actors },
+		{ "wakeups", learner->nr_wakeups },
+		{ "sleeps", learner->plan.nr_sleeps },
+		{ "elapsed_ns", learner->recorded.elapsed_ns },
+		{ "cpu_ns", learner->recorded.cpu_ns },
+		{ "switches", learner->recorded.switches },
+	};
+	struct json_object *recorded = json_object_new_object(), *rounds = json_object_new_object();
 
-	json_object_object_add(recorded, "threads",
-			       json_object_new_uint64(learner->plan.nr_actors));
-	json_object_object_add(recorded, "wakeups", json_object_new_uint64(learner->nr_wakeups));
-	json_object_object_add(recorded, "sleeps",
-			       json_object_new_uint64(learner->plan.counts[STEP_SLEEP]));
-	json_object_object_add(recorded, "elapsed_ns",
-			       json_object_new_uint64(learner->recorded.elapsed_ns));
-	json_object_object_add(recorded, "cpu_ns",
-			       json_object_new_uint64(learner->recorded.cpu_ns));
-	json_object_object_add(recorded, "switches",
-			       json_object_new_uint64(learner->recorded.switches));
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		json_object_object_add(recorded, figures[i].key,
+				       json_object_new_uint64(figures[i].number));
 	json_object_object_add(rounds, "elapsed", json_of_dist(&replay->elapsed));
 	json_object_object_add(rounds, "cpu", json_of_dist(&replay->cpu));
 	json_object_object_add(rounds, "switches", json_object_new_uint64(replay->switches));

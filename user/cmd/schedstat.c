@@ -112,11 +112,11 @@ static const struct argp argp = {
 	"Shows how the counters of /proc/schedstat grew: switches, wakeups, run delay and load "
 	"balancing, for each CPU and scheduling domain. Without an action, it records and reports.\v"
 	"Examples:\n"
-	"  waitscope schedstat -- make -j8                 record and report\n"
-	"  waitscope schedstat record -d 10                the last recording becomes " DEFAULT_PATH
+	"  waitscope schedstat -- make -j8                  record and report\n"
+	"  waitscope schedstat record -d 10                 the last recording becomes " DEFAULT_PATH
 	".old\n"
-	"  waitscope schedstat diff                        those two, side by side\n"
-	"  waitscope schedstat report before.txt after.txt two plain copies of /proc/schedstat",
+	"  waitscope schedstat diff                         those two, side by side\n"
+	"  waitscope schedstat report before.txt after.txt  two plain copies of /proc/schedstat",
 	(const struct argp_child[]){ { &duration_argp }, { &json_argp }, { &csv_argp }, { 0 } },
 };
 

@@ -25,9 +25,9 @@ static const struct argp argp = {
 	"[-- COMMAND...]",
 	"Prints every scheduler event, live or from a recording.\v"
 	"Examples:\n"
-	"  waitscope script -- sleep 1                a command's events, as they happen\n"
-	"  waitscope script -i waitscope.data -p 1234 one process's, from a recording\n"
-	"  waitscope script -i perf.data --json       perf's recording, for a program to read",
+	"  waitscope script -- sleep 1                 a command's events, as they happen\n"
+	"  waitscope script -i waitscope.data -p 1234  one process's, from a recording\n"
+	"  waitscope script -i perf.data --json        perf's recording, for a program to read",
 	(const struct argp_child[]){ VIEW_CHILDREN, { &json_argp }, { 0 } },
 };
 

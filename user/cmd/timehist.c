@@ -170,11 +170,13 @@ static int run_timehist(int argc, char **argv)
 	struct timehist *timehist = &arguments.timehist;
 	struct view *view = &timehist->view;
 	struct tool tool = { .print_text = summary_print };
+	struct stream_ops ops = timehist_ops;
 	int status;
 
 	view->options.schema = summary_schema(timehist);
 	options_parse(&argp, argc, argv, &arguments, &view->options);
-	view_init(view, &timehist_ops, sizeof(struct timehist_task));
+	ops.ignores_wakeups = !timehist->wakeups;
+	view_init(view, &ops, sizeof(struct timehist_task));
 	view->stream.prints = timehist->with_lines;
 	view->stream.unfiltered = timehist->idle_only;
 	view->stream.wants_stacks = timehist->frames.asked;

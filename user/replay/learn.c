@@ -14,8 +14,12 @@ static void add_step(struct learner *learner, const struct learned_task *data, e
 	struct plan *plan = &learner->plan;
 	struct actor *actor = &plan->actors[data->actor - 1];
 
+	if (kind == STEP_RUN && actor->nr_steps && actor->steps[actor->nr_steps - 1].kind == kind) {
+		actor->steps[actor->nr_steps - 1].value += value;
+		return;
+	}
 	*array_push(actor->steps, actor->nr_steps) = (struct step){ kind, value };
-	plan->counts[kind]++;
+	plan->nr_sleeps += kind == STEP_SLEEP;
 	plan->nr_steps++;
 }
 

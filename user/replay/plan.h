@@ -17,7 +17,6 @@ enum step_kind {
 	STEP_SIGNAL, /* give the signal of this number */
 	STEP_WAIT,   /* until it has been given */
 	STEP_SPAWN,  /* start the actor of this number */
-	NR_STEP_KINDS,
 };
 
 struct step {
@@ -37,7 +36,7 @@ struct plan {
 	struct actor *actors;
 	size_t nr_actors;
 	size_t nr_signals;
-	u64 counts[NR_STEP_KINDS];
+	u64 nr_sleeps;
 	u64 nr_steps;
 };
 

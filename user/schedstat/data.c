@@ -163,10 +163,8 @@ static char *csv_identity(const struct block *block, const char *separator)
 	const struct counters *line = block->line;
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 
-	if (!out)
-		out_of_memory();
 	fprintf(out, "%s%s", block->is_mean ? "mean" : number_text(line->cpu).text, separator);
 	if (line->of_domain)
 		csv_print_text(out, domain_name(line).text);

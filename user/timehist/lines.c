@@ -68,12 +68,11 @@ void timehist_print_heading(struct timehist *timehist)
 	}
 }
 
-/* ">" marks a span that an end of the trace has cut, and "-" one that is not known. */
-static __attribute__((noinline)) char *put_odd_span(char *at, struct span span)
+/* ">" marks a span that an end of the trace has cut, "~" an estimate, and "-" one not known. */
+static __attribute__((noinline)) char *put_odd_span(char *at, struct span span, char mark)
 {
-	char digits[32];
+	char digits[32] = { mark };
 
-	digits[0] = '>';
 	*put_msec(digits + 1, span.ns, 0) = '\0';
 	return at + sprintf(at, "%*s  ", SPAN_WIDTH, span.kind ? digits : "-");
 }
@@ -81,7 +80,7 @@ static __attribute__((noinline)) char *put_odd_span(char *at, struct span span)
 INLINE char *put_span(char *at, struct span span)
 {
 	if (rarely(span.kind != SPAN_WHOLE))
-		return put_odd_span(at, span);
+		return put_odd_span(at, span, '>');
 	return put_text(put_msec(at, span.ns, SPAN_WIDTH), "  ");
 }
 
@@ -149,8 +148,8 @@ void timehist_print_migration(struct timehist *timehist, const struct stream_eve
 	char *at = begin_line(timehist, event, 'm', task_label(event->other), 0);
 
 	at = put_label(put_text(at, "migrated: "), task_label(event->task), 0);
-	at = put_number(put_text(at, " cpu "), event->from_cpu, 0);
-	lines_end(&timehist->view.lines, put_number(put_text(at, " => "), event->to_cpu, 0));
+	at = put_number(put_text(at, " cpu "), event->from_cpu);
+	lines_end(&timehist->view.lines, put_number(put_text(at, " => "), event->to_cpu));
 }
 
 static char *begin_slow(struct timehist *timehist, u32 cpu, struct task *task, struct span delay,
@@ -167,6 +166,7 @@ static char *begin_slow(struct timehist *timehist, u32 cpu, struct task *task, s
 void timehist_print_slow(struct timehist *timehist, const struct stream_event *event)
 {
 	const struct stream_holder *holder = &event->holder;
+	struct span held = { holder->held_ns, holder->task ? SPAN_WHOLE : SPAN_NONE };
 	char *at;
 
 	if (timehist->view.options.output.format == FORMAT_JSON) {
@@ -174,10 +174,10 @@ void timehist_print_slow(struct timehist *timehist, const struct stream_event *e
 		return;
 	}
 	at = begin_slow(timehist, event->cpu, event->next, event->in.delay, event->in.preempted);
-	at = put_span(at, (struct span){ holder->held_ns, holder->task ? SPAN_WHOLE : SPAN_NONE });
+	at = holder->estimated ? put_odd_span(at, held, '~') : put_span(at, held);
 	at = holder->task ? put_label(at, task_label(holder->task), 0) : put_text(at, "-");
 	if (holder->task && holder->cpu != event->cpu)
-		at = put_number(put_text(at, " on cpu "), holder->cpu, 0);
+		at = put_number(put_text(at, " on cpu "), holder->cpu);
 	lines_end(&timehist->view.lines, at);
 }
 

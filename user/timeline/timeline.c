@@ -270,7 +270,7 @@ static int begin(struct stream *stream)
 	struct timeline *timeline = stream->context;
 	FILE *file = timeline->view.options.output.file;
 
-	if (isatty(fileno(file)))
+	if (isatty(timeline->view.options.output.fd))
 		return fail("a Perfetto trace is not for a terminal: use -o FILE, or a pipe");
 	if (sink_claim(&stream->run->sink))
 		return -1;

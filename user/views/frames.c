@@ -168,10 +168,8 @@ static void make_text(struct frames *frames, const struct stream_stack *stack, s
 	AUTO_FREE char *text = NULL;
 	size_t size, at = 0;
 	const char *name;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = xopen_memstream(&text, &size);
 
-	if (!out)
-		out_of_memory();
 	for (size_t shown = 0; shown < frames->max && (name = next_name(frames, stack, &at));
 	     shown++) {
 		fprintf(out, "%s%s", shown ? " <- " : "", name);

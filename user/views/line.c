@@ -7,7 +7,6 @@
 
 #define BUFFER_SIZE (128 * 1024)
 #define JSON_STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
-#define MAX_DIGITS 24
 #define MICROSECOND_DIGITS 6
 
 char three_digits[1000][4];
@@ -76,30 +75,6 @@ void lines_print(struct lines *lines, enum style style, const char *format, ...)
 	at = put_text(at, style ? output_style(output, style) : "");
 	at = put_text(at, text);
 	lines_end(lines, put_text(at, style ? output_style(output, STYLE_PLAIN) : ""));
-}
-
-char *put_number(char *at, u64 number, u32 width)
-{
-	char text[2 * MAX_DIGITS], *end = text + MAX_DIGITS, *digits = end;
-
-	do {
-		digits -= 3;
-		memcpy(digits, three_digits[number % 1000], 3);
-		number /= 1000;
-	} while (number);
-	digits += (digits[0] == '0') + (digits[0] == '0' && digits[1] == '0');
-	while (width-- > end - digits)
-		*at++ = ' ';
-	/* Too many bytes are quicker to copy than a number that the compiler does not know. */
-	memcpy(at, digits, MAX_DIGITS);
-	return at + (end - digits);
-}
-
-char *put_signed(char *at, s64 number)
-{
-	if (number < 0)
-		*at++ = '-';
-	return put_number(at, number < 0 ? -(u64)number : (u64)number, 0);
 }
 
 static __attribute__((noinline)) void begin_second(struct lines *lines, u64 ns)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "report/sink.h"
+#include "util/number.h"
 
 /* Text made once and copied often. */
 struct label {
@@ -100,9 +101,17 @@ static inline char *put_long_label(char *at, struct lines *lines, const struct l
 	return mempcpy(at, label->text, label->size);
 }
 
-/* These align right in @width columns, and take more if they must. */
-char *put_number(char *at, u64 number, u32 width);
-char *put_signed(char *at, s64 number);
+static inline char *put_number(char *at, u64 number)
+{
+	return put_digits(at, number, 1);
+}
+
+static inline char *put_signed(char *at, s64 number)
+{
+	return number < 0 ? put_number(put_text(at, "-"), -(u64)number) : put_number(at, number);
+}
+
+/* Aligned right in @width columns, or more if it must. */
 char *put_moment(char *at, struct lines *lines, u64 ns, u32 width);
 
 /* "000" to "999", filled in by lines_open(). */
@@ -134,7 +143,9 @@ static inline char *put_msec(char *at, u64 ns, u32 width)
 		at = put_spaces(at, width - 5);
 		*at++ = '0' + us / 1000;
 	} else {
-		at = put_number(at, us / 1000, width > 4 ? width - 4 : 0);
+		for (u64 least = 10000; width > 5 && us >= least; least *= 10)
+			width--;
+		at = put_number(put_spaces(at, width > 5 ? width - 5 : 0), us / 1000);
 	}
 	*at++ = '.';
 	return put_three_digits(at, us % 1000);

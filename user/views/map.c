@@ -53,12 +53,12 @@ INLINE bool is_chosen(const struct map *map, struct task *task)
 /* A0 to Z9 as in perf, which then starts again. These go on with A10, so each means one task. */
 static void give_name(struct map *map, struct map_task *data)
 {
-	char text[LINE_ROOM];
-	u32 width = put_number(text + 1, map->nr_names / LETTERS, 0) - text;
+	char *text = data->short_name.text;
+	u32 width;
 
-	text[0] = 'A' + map->nr_names++ % LETTERS;
 	data->short_name = unknown;
-	memcpy(data->short_name.text, text, width);
+	text[0] = 'A' + map->nr_names % LETTERS;
+	width = put_number(text + 1, map->nr_names++ / LETTERS) - text;
 	if (width > map->cell_width) {
 		map->cell_width = width;
 		map->needs_heading = true;
@@ -85,7 +85,7 @@ static void print_heading(struct map *map)
 
 	at = put_text(put_text(at, output_style(output, STYLE_BOLD)), "CPU");
 	for (size_t i = 0; i < map->nr_columns; i++)
-		at = put_padding(put_number(at, map->columns[i], 0), at, map->cell_width + 1);
+		at = put_padding(put_number(at, map->columns[i]), at, map->cell_width + 1);
 	lines_end(lines, put_text(at, output_style(output, STYLE_PLAIN)));
 	map->needs_heading = false;
 }

@@ -60,10 +60,10 @@ INLINE char *put_task(char *at, const char *prefix, const struct task *task)
 		label_set(&name->label, text_printable(task->who.comm));
 	}
 	at = put_text(put_label(put_key(at, prefix, "comm=\""), &name->label, 0), "\"");
-	at = put_number(put_key(at, prefix, "tid="), task->who.tid, 0);
-	at = put_number(put_key(at, prefix, "pid="), task->who.pid, 0);
+	at = put_number(put_key(at, prefix, "tid="), task->who.tid);
+	at = put_number(put_key(at, prefix, "pid="), task->who.pid);
 	at = put_signed(put_key(at, prefix, "prio="), task->prio);
-	return put_number(put_key(at, prefix, "cgroup="), task->who.cgroup, 0);
+	return put_number(put_key(at, prefix, "cgroup="), task->who.cgroup);
 }
 
 static char *put_switch(char *at, const struct stream_event *event)
@@ -86,10 +86,10 @@ static int dump_event(struct stream *stream, const struct stream_event *event)
 	enum event_kind kind = event->kind;
 	char *at = put_text(lines_begin(&lines, LINE_ROOM), event_kind_name(kind));
 
-	at = put_number(put_text(at, " time_ns="), event->time_ns, 0);
-	at = put_number(put_text(at, " cpu="), event->cpu, 0);
+	at = put_number(put_text(at, " time_ns="), event->time_ns);
+	at = put_number(put_text(at, " cpu="), event->cpu);
 	if (kind == EVENT_LOST)
-		at = put_number(put_text(at, " count="), event->nr_lost, 0);
+		at = put_number(put_text(at, " count="), event->nr_lost);
 	else
 		at = kind == EVENT_SWITCH ? put_switch(at, event) : put_task(at, "", event->task);
 	if (kind == EVENT_RENAME)
@@ -97,11 +97,11 @@ static int dump_event(struct stream *stream, const struct stream_event *event)
 	if (kind == EVENT_FORK)
 		at = put_task(at, "parent_", event->other);
 	if (kind == EVENT_MIGRATE)
-		at = put_number(put_text(at, " from_cpu="), event->from_cpu, 0);
+		at = put_number(put_text(at, " from_cpu="), event->from_cpu);
 	if (event_is_wakeup(event))
-		at = put_number(put_text(at, " interrupt="), event->by_interrupt, 0);
+		at = put_number(put_text(at, " interrupt="), event->by_interrupt);
 	if (event_is_wakeup(event) || kind == EVENT_MIGRATE)
-		at = put_task(put_number(put_text(at, " to_cpu="), event->to_cpu, 0), "current_",
+		at = put_task(put_number(put_text(at, " to_cpu="), event->to_cpu), "current_",
 			      event->other);
 	lines_end(&lines, at);
 	return lines.failed ? -1 : 0;

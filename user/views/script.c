@@ -29,11 +29,11 @@ static char *put_details(char *at, const struct stream_event *event)
 	case EVENT_WAKEUP:
 	case EVENT_WAKEUP_NEW:
 		at = put_text(put_task_and_prio(at, event->task), " cpu ");
-		at = put_number(at, event->to_cpu, 0);
+		at = put_number(at, event->to_cpu);
 		return put_label(put_text(at, " by "), waker_label(event), 0);
 	case EVENT_MIGRATE:
-		at = put_number(put_text(put_task(at, event->task), " cpu "), event->from_cpu, 0);
-		return put_number(put_text(at, " => "), event->to_cpu, 0);
+		at = put_number(put_text(put_task(at, event->task), " cpu "), event->from_cpu);
+		return put_number(put_text(at, " => "), event->to_cpu);
 	case EVENT_FORK:
 		return put_task(put_text(put_task(at, event->task), " by "), event->other);
 	case EVENT_RENAME:
@@ -86,7 +86,7 @@ static __attribute__((noinline)) void make_json(struct view *view, struct task *
 
 INLINE char *put_field(char *at, const char *key, u64 number)
 {
-	return put_number(put_text(at, key), number, 0);
+	return put_number(put_text(at, key), number);
 }
 
 /* The caller closes it. */
@@ -149,7 +149,7 @@ static char *put_switch(char *at, struct view *view, const struct stream_event *
 		return at;
 	at = open_task(put_text(at, KEY("holder")), view, holder->task);
 	at = put_field(put_field(at, KEY("held_ns"), holder->held_ns), KEY("cpu"), holder->cpu);
-	return put_text(at, "}");
+	return put_text(at, holder->estimated ? KEY("estimated") "true}" : "}");
 }
 
 static char *open_event(struct view *view, const char *name, u64 time_ns, u32 cpu)

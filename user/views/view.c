@@ -2,20 +2,11 @@
 /* What the views of the event stream share. */
 #include "views/view.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 void view_init(struct view *view, const struct stream_ops *ops, size_t task_size)
 {
-	const struct options *options = &view->options;
-	struct stat input, output;
-
-	if (options->input_path && options->output_path && !stat(options->input_path, &input) &&
-	    !stat(options->output_path, &output) && S_ISREG(input.st_mode) &&
-	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		usage_error("%s is the recording being read: give -o another file",
-			    options->output_path);
-	stream_init(&view->stream, ops, view, options);
+	stream_init(&view->stream, ops, view, &view->options);
 	view->stream.task_size = task_size;
 }
 
