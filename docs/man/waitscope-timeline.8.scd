@@ -19,7 +19,8 @@ live, unless *-i* names a recording of *waitscope-record*(8) or of
 *perf sched record*.
 
 When tasks are named, only they have slices, and a CPU's track is empty while it
-runs another. To see who else was there, trace all tasks.
+runs another. To see who else was there, trace all tasks. With *-C*, a thread that
+is moved to another CPU keeps its last state until it returns.
 
 # OPTIONS
 

@@ -149,6 +149,8 @@ TEST(timeline_has_perfettos_fields, HOST)
 	/* Perfetto makes two processes of one that is described after its birth. */
 	assert_contains(fields, "processes { pid: 10 ");
 	assert_lacks(fields, "processes { pid: 30 ");
+	/* Of web's two wakeups, one is for CPU 1. */
+	assert_contains(run_ok("waitscope timeline -C 1 -i " STORY)->err, "2 slices and 1 wakeup ");
 }
 
 TEST(timeline_draws_cut_slices_and_marks_losses, HOST)

@@ -179,20 +179,23 @@ static void write_wakeup(struct timeline *timeline, const struct stream_event *e
 
 /*
  * Perfetto's thread states follow sched_waking, but it ignores one that comes before the task has
- * left the CPU. That wakeup is written at its sched_wakeup.
+ * left the CPU. That wakeup is put off to its sched_wakeup. So are all under -C, since only then
+ * is it known where the task will run.
  */
 static void on_wakeup(struct timeline *timeline, const struct stream_event *event)
 {
+	const struct stream *stream = &timeline->view.stream;
 	struct timeline_task *data = event->task->data;
-	bool is_new = event->kind == EVENT_WAKEUP_NEW,
-	     is_late = data->woken_early && event->readied;
+	bool is_new = event->kind == EVENT_WAKEUP_NEW;
+	bool is_due = is_new || event->kind == view_wakeup_kind(&timeline->view) ||
+		      (data->wakeup_put_off && event->readied);
 	const struct traced_task *task;
 	u32 waker;
 
-	data->woken_early = event->kind == EVENT_WAKING && timeline->view.stream.info.has_wakeup &&
-			    event->task->state.phase == PHASE_RUNNING;
-	if (data->woken_early ||
-	    !(event->kind == view_wakeup_kind(&timeline->view) || is_new || is_late))
+	data->wakeup_put_off =
+		event->kind == EVENT_WAKING && stream->info.has_wakeup &&
+		(event->task->state.phase == PHASE_RUNNING || timeline->view.options.has_cpus);
+	if (!is_due || data->wakeup_put_off || !stream_has_cpu(stream, event->to_cpu))
 		return;
 	task = describe(timeline, event->task);
 	waker = event->by_interrupt ? 0 : describe(timeline, event->waker)->tid;

@@ -8,7 +8,7 @@
 struct timeline_task {
 	struct traced_task traced; /* tid 0 until Perfetto has been told of it */
 	bool born;		   /* in the trace */
-	bool woken_early;	   /* while it was still on the CPU */
+	bool wakeup_put_off;
 };
 
 struct timeline {
