@@ -26,15 +26,15 @@ CPU0   1
 # OPTIONS
 
 *waitscope*(8) describes the options that choose tasks, duration and output.
-*-C* leaves out the other CPUs' columns as well as their lines. *-v* explains
-the short name on every line.
+*-v* explains the short name on every line.
 
 *--compact*
 	Give a CPU its column at its first switch. The heading is repeated whenever a
 	column is added.
 
 *--cpus* _CPULIST_
-	Print a line only when one of these CPUs switches. All keep their columns.
+	Show only these CPUs' columns and lines. So does *-C*, but beside that a
+	_COMMAND_ only sets the time.
 
 *--color-cpus* _CPULIST_
 	Show these CPUs' columns in bold, on a terminal.

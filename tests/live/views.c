@@ -18,7 +18,7 @@ TEST(map_shows_who_is_on_each_cpu, HOST)
 	assert_contains(view_of_story("map --compact"),
 			"CPU0\n*A0 100.002000 secs A0 => hog:10\nCPU0 1\nA0 *B0");
 	assert_string_equal(view_of_story("map --cpus 1 -d 20ms"),
-			    "CPU0 1\nA0 *B0 100.010000 secs B0 => web:21\nA0 *. 100.013000 secs\n");
+			    view_of_story("map -C 1 -d 20ms"));
 	assert_string_equal(view_of_story("map -C 1 -d 20ms"),
 			    "CPU1\n*A0 100.010000 secs A0 => web:21\n*. 100.013000 secs\n");
 	assert_string_equal(view_of_story("map --task-name x,we --fuzzy-name -d 20ms"),
@@ -232,6 +232,8 @@ TEST(map_script_and_timeline_trace_live, HOST)
 {
 	const char *count;
 
+	write_file("perf.data", "");
+	assert_contains(run_ok("waitscope map -- true")->err, "add -i perf.data");
 	assert_contains(run_ok("waitscope map -- load cycle 20")->out, "A0 => load:");
 	assert_contains(run_ok("waitscope script -- load cycle 20")->out,
 			"sched_process_exit load[");

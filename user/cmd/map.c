@@ -15,7 +15,7 @@ enum {
 static const struct argp_option option_table[] = {
 	{ .doc = "What to show:", .group = 1 },
 	{ "compact", KEY_COMPACT, 0, 0, "Give a CPU its column at its first switch" },
-	{ "cpus", KEY_CPUS, "CPULIST", 0, "Print a line only when one of these CPUs switches" },
+	{ "cpus", KEY_CPUS, "CPULIST", 0, "Show only these CPUs" },
 	{ "color-cpus", KEY_COLOR_CPUS, "CPULIST", 0, "Highlight these CPUs" },
 	{ "color-pids", KEY_COLOR_PIDS, "PID,..", 0, "Highlight these processes or threads" },
 	{ "task-name", KEY_TASK_NAME, "NAME,..", 0,

@@ -159,7 +159,6 @@ static void print_line(struct map *map, const struct stream_event *event, struct
 static void on_switch(struct map *map, const struct stream_event *event)
 {
 	bool leaves = is_chosen(map, event->prev), comes = is_chosen(map, event->next);
-	bool shown = !map->has_cpus || cpu_set_has(&map->only_cpus, event->cpu);
 	struct map_task *next = event->next->data;
 	struct map_cpu *slot;
 
@@ -167,7 +166,7 @@ static void on_switch(struct map *map, const struct stream_event *event)
 		return;
 	slot = add_column(map, event->cpu);
 	slot->coloured = false;
-	if (shown && leaves && map->names.count) {
+	if (leaves && map->names.count) {
 		slot->cell = other;
 		print_line(map, event, NULL);
 	}
@@ -181,15 +180,21 @@ static void on_switch(struct map *map, const struct stream_event *event)
 		slot->cell =
 			task_is_idle(event->next) && !map->view.stream.info.partial ? idle : other;
 	}
-	if (shown && (comes || (leaves && !map->names.count)))
+	if (comes || (leaves && !map->names.count))
 		print_line(map, event, comes ? next : NULL);
+}
+
+static bool shows_cpu(const struct map *map, u32 cpu)
+{
+	return stream_has_cpu(&map->view.stream, cpu) &&
+	       (!map->has_cpus || cpu_set_has(&map->only_cpus, cpu));
 }
 
 static int on_event(struct stream *stream, const struct stream_event *event)
 {
 	struct map *map = stream->context;
 
-	if (event->kind == EVENT_SWITCH && stream_has_cpu(stream, event->cpu)) {
+	if (event->kind == EVENT_SWITCH && shows_cpu(map, event->cpu)) {
 		on_switch(map, event);
 	} else if (event->kind == EVENT_LOST) {
 		if (event->cpu < map->nr_cpus)
@@ -211,7 +216,7 @@ static int begin(struct stream *stream)
 	if (asks_colour && !map->colour)
 		say("no highlights: colour is for a terminal, and NO_COLOR turns it off");
 	for (u32 cpu = 0; cpu < stream->info.nr_cpus && !map->compact; cpu++) {
-		if (stream_has_cpu(stream, cpu))
+		if (shows_cpu(map, cpu))
 			add_column(map, cpu);
 	}
 	return view_begin(stream);

@@ -12,10 +12,11 @@ void view_init(struct view *view, const struct stream_ops *ops, size_t task_size
 
 int view_run(struct view *view, struct tool tool)
 {
+	const char *recording = access(DEFAULT_RECORDING, F_OK) ? "perf.data" : DEFAULT_RECORDING;
 	int status;
 
-	if (!view->options.input_path && !access(DEFAULT_RECORDING, F_OK))
-		say("this run is live; to read the recording here, add -i " DEFAULT_RECORDING);
+	if (!view->options.input_path && !access(recording, F_OK))
+		say("this run is live; to read the recording here, add -i %s", recording);
 	tool.source = &view->stream.source;
 	tool.context = view;
 	status = run_stream_tool(&tool, &view->stream, &view->options);
