@@ -27,9 +27,9 @@ static __attribute__((noinline)) void describe(const struct map *map, struct tas
 {
 	struct map_task *data = task->data;
 	const struct identity *who = &task->who;
-	AUTO_FREE char *comm = text_printable(who->comm);
 
-	label_set(&data->legend, xasprintf("%s:%u", comm, who->tid));
+	free(data->comm);
+	data->comm = text_printable(who->comm);
 	if (strcmp(data->who.comm, who->comm) != 0)
 		data->seen_at = 0;
 	data->who = *who;
@@ -45,7 +45,7 @@ INLINE bool is_chosen(const struct map *map, struct task *task)
 
 	if (!task->matches)
 		return false;
-	if (rarely(!data->legend.text || !same_name(&data->who, &task->who)))
+	if (rarely(!data->comm || !same_name(&data->who, &task->who)))
 		describe(map, task);
 	return data->named;
 }
@@ -148,7 +148,8 @@ static void print_line(struct map *map, const struct stream_event *event, struct
 	if (next && (!next->seen_at || map->nr_lines - next->seen_at > SCREEN_HEIGHT || verbose)) {
 		at = put_colour(at, map, next->coloured, STYLE_ALERT);
 		at = mempcpy(at, next->short_name.text, strcspn(next->short_name.text, " "));
-		at = put_label(put_text(at, " => "), &next->legend, 0);
+		at = put_text(put_text(at, " => "), next->comm);
+		at = put_number(put_text(at, ":"), next->who.tid);
 		at = put_colour(at, map, next->coloured, STYLE_PLAIN);
 	}
 	if (next)
@@ -236,7 +237,7 @@ static int snapshot(struct stream *stream, bool last)
 
 static void task_gone(struct stream *stream, struct task *task)
 {
-	free(((struct map_task *)task->data)->legend.text);
+	free(((struct map_task *)task->data)->comm);
 }
 
 const struct stream_ops map_ops = {

@@ -12,9 +12,9 @@ struct short_name {
 struct map_task {
 	struct identity who; /* that the rest was made of */
 	struct short_name short_name;
-	struct label legend; /* "make:1234" */
-	u64 seen_at;	     /* the line that last switched to it; 0 if it needs explaining */
-	bool named;	     /* by --task-name, or there is none */
+	char *comm;  /* printable */
+	u64 seen_at; /* the line that last switched to it; 0 if it needs explaining */
+	bool named;  /* by --task-name, or there is none */
 	bool coloured;
 };
 
