@@ -61,8 +61,8 @@ idle task has tid 0. In a switch, *prev* adds *state*, *run_ns* and *stack*, and
 absent, and one that the start of the trace has cut is under *unfinished*.
 
 *timehist --slower --json* adds *holder* to a switch: a task with *held_ns*,
-*cpu* and, if so, *estimated*. From a recording, it ends with a *still_waiting*
-event for each long delay that is open.
+*cpu* and, if so, *estimated*. It ends with a *still_waiting* event
+for each long delay that is open.
 
 The last line of JSON is a report as in *waitscope*(8), with *lost*, and a row
 with the *count* of each kind of event. It has no key *event*.

@@ -153,9 +153,8 @@ end of the trace has cut, and *-* one that is not known.
 	The task that ran longest during the delay, and for how long; *~* marks an
 	estimate from samples, for a delay that spans many switches.
 	_<idle>_ points to a CPU quota or a slow wakeup of the CPU:
-	*waitscope-why*(8) tells which. In a recording, _(still waiting)_ marks a
-	delay that had not ended when the trace did. A live run does not show those;
-	*waitscope-latency*(8) does.
+	*waitscope-why*(8) tells which. _(still waiting)_ marks a delay that had not
+	ended when the trace did.
 
 ## Summary
 
