@@ -35,9 +35,10 @@ INLINE bool is_as_told(const struct told *entry, const struct task_struct *p, u3
 {
 	if (!is_known(entry, p))
 		return false;
-	if (config.target.any && !tid_is_target(tid))
-		return !entry->traced;
-	return entry->switches == switches && (!config.target.any || entry->traced);
+	/* A task leaves the targets by a new name or cgroup, and is then no longer known. */
+	if (config.target.any && !entry->traced)
+		return !tid_is_target(tid);
+	return entry->switches == switches;
 }
 
 /* A task that has just left the targets has one more event, whose note says so. */

@@ -248,8 +248,8 @@ INLINE bool quick_wakeup(enum event_kind kind, const struct task_struct *p)
 
 	if (!lane || !lane_is_roomy(lane) || !is_known(entry, p))
 		return false;
-	if (config.target.any && (!entry->traced || !tid_is_target(woken) ||
-				  (waker && told_of(waker)->task != (u64)current)))
+	if (config.target.any &&
+	    (!entry->traced || (waker && told_of(waker)->task != (u64)current)))
 		return false;
 	event = lane_begin_one(lane, kind, woken, waker);
 	if (!event)

@@ -12,11 +12,11 @@ waitscope-record - scheduler events to a file
 
 # DESCRIPTION
 
-Writes switches, wakeups with their wakers (sched_waking, sched_wakeup and
+Writes switches, wakeups with the task or interrupt behind them (sched_waking, sched_wakeup and
 sched_wakeup_new), migrations, forks, execs, exits and renames. *latency*,
 *why*, *timehist*, *map*, *script*, *timeline* and *replay* read the file with
 *-i*, without root and on any machine: it carries the names of tasks, cgroups
-and containers, the CPU topology, the symbols and build-ids of its stacks, and
+and containers, the counts of CPU quotas, the CPU topology, the symbols and build-ids of its stacks, and
 the clock's relation to the date.
 
 *waitscope*(8) has the options for targets and duration. With targets, the file
@@ -41,6 +41,9 @@ readers use the part before it.
 *-g*, *--call-graph*
 	Add the kernel and user stack of each target as it leaves the CPU. User
 	stacks need frame pointers.
+
+*perf sched*'s *-i*, *-D* and *-f* are options of the commands that read the file.
+There is no *-z*, as the file is always compressed.
 
 ## Flight recorder
 
@@ -77,7 +80,7 @@ exit status a failure, but does not end the watch.
 # FIELDS
 
 The closing message gives the number of switches, the duration and the file's
-size. Losses follow it, and are stored for the readers, whose JSON has them
+size, and the losses that the recorder knows of. Readers show them all, in JSON
 under _lost_:
 
 _overflow_
@@ -91,6 +94,9 @@ _missed_switch_, _missed_wakeup_
 
 _recursion_
 	Events that the kernel skipped, as the program for them was running already.
+
+_notice_
+	Cgroups whose making or removal was missed, so that they may lack a name.
 
 _stack_
 	Stacks that could not be taken.

@@ -93,6 +93,8 @@ TEST(every_filter_grouping_and_interval_adds_up, HOST)
 	report = read_back("-i waitscope.data -c %s", web.dir);
 	assert_null(find_row(report, "name", "outer"));
 	assert_equal(number(row_named(report, "inner"), "delay/count"), inner);
+	assert_contains(run_ok("waitscope latency -i waitscope.data -C 0")->out,
+			"`sh loads` on CPU 0");
 	report = read_back("-i waitscope.data -d 20ms --from waking");
 	assert_equal(number(report, "end_ns") - number(report, "start_ns"), 20 * MS);
 	assert_contains(expect_status(run("waitscope latency -i waitscope.data -c /none"), 1)->err,
@@ -104,10 +106,10 @@ TEST(every_filter_grouping_and_interval_adds_up, HOST)
 TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, HOST | GUEST_6_12)
 {
 	int threads = place == HOST ? 6000 : 200;
-	struct json_object *report = report_of(
-		run("sh -c 'waitscope record -g -o - -- sh -c \"echo noise; load storm %d; "
-		    "load exec\" | waitscope latency -i - -j'",
-		    threads));
+	struct json_object *report = report_of(run(
+		"sh -c 'waitscope record -g -o /dev/stdout -- sh -c \"echo noise; load storm %d; "
+		"load exec\" | waitscope latency -i - -j'",
+		threads));
 
 	assert_between(number(row_named(report, "load"), "threads"),
 		       threads - number(report, "lost/total"), threads + 4);
@@ -183,7 +185,8 @@ TEST(a_timer_wakes_as_an_interrupt_and_a_local_packet_as_its_sender, EVERYWHERE)
 	struct job *some = tracer_start("record -o some --comm sleeper,receiver");
 
 	/* Under PREEMPT_RT, only a real-time task's timer expires in an interrupt. */
-	run_ok("%s taskset -c 0 load -n sleeper cycle 30 10 2000", place == HOST ? "" : "chrt -f 1");
+	run_ok("%s taskset -c 0 load -n sleeper cycle 30 10 2000",
+	       place == HOST ? "" : "chrt -f 1");
 	job_stop(hog, SIGKILL);
 	if (place != HOST)
 		run_ok("ip link set lo up");
@@ -355,6 +358,19 @@ TEST(a_task_that_never_gets_the_cpu_trips_the_trigger, GUEST_6_12)
 			400 * MS);
 	globfree(&files);
 	assert_contains(job_stop(slower, SIGINT)->out, "victim");
+}
+
+TEST(a_full_disk_leaves_a_readable_file, GUEST_6_1)
+{
+	struct job *job;
+
+	run_ok("sh -c 'mkdir small && mount -t tmpfs -o size=24k none small'");
+	job = run("waitscope record -o small/file -- load cycle 1000000 10 100");
+	run_ok("sh -c 'cp small/file . && umount small'");
+	assert_contains(expect_status(job, 125)->err, "No space left");
+	job = run_ok("waitscope latency -j -i file");
+	assert_contains(job->err, "was cut short");
+	assert_at_least(number(report_of(job), "total/delay/count"), 10);
 }
 
 TEST(a_stuck_reader_does_not_make_the_recorder_deaf, HOST)

@@ -65,11 +65,15 @@ static void name_subject(struct stream *stream)
 {
 	const struct targets *targets = &stream->run->targets;
 	const struct stream_info *info = &stream->info;
-	bool filtered = targets->config.any || stream->run->options->has_cpus;
+	const char *recorded = info->subject ?: info->partial ? "the recorded tasks" : "all tasks";
+	char **subject = &stream->state->subject;
 
-	stream->state->subject = xasprintf(
-		"%s in %s", filtered ? targets->subject : info->subject ?: "all tasks", info->path);
-	stream->run->report->subject = stream->state->subject;
+	if (targets->config.any)
+		*subject = xasprintf("%s in %s", targets->subject, info->path);
+	else
+		*subject = xasprintf("%s%s in %s", recorded,
+				     strstr(targets->subject, " on CPU") ?: "", info->path);
+	stream->run->report->subject = *subject;
 }
 
 static int check_file(struct stream *stream)

@@ -11,11 +11,21 @@ static int cannot_write(const struct destination *destination)
 	return fail("cannot write to %s: %m", destination->name);
 }
 
+bool destination_is_stdout(const char *path)
+{
+	struct stat file, out;
+
+	return !strcmp(path, "-") ||
+	       (!stat(path, &file) && !fstat(STDOUT_FILENO, &out) && file.st_dev == out.st_dev &&
+		file.st_ino == out.st_ino && !S_ISCHR(file.st_mode));
+}
+
 bool destination_is_file(const char *path)
 {
 	struct stat file;
 
-	return *path && strcmp(path, "-") != 0 && (stat(path, &file) || S_ISREG(file.st_mode));
+	return *path && !destination_is_stdout(path) &&
+	       (stat(path, &file) || S_ISREG(file.st_mode));
 }
 
 int destination_open(struct destination *destination, const char *path)

@@ -13,6 +13,9 @@ struct destination {
 	u64 size;
 };
 
+/* By any name, such as /dev/stdout. */
+bool destination_is_stdout(const char *path);
+
 /* Whether @path is for destination_open(), and not for the run's output. */
 bool destination_is_file(const char *path);
 

@@ -278,7 +278,7 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 	static const struct stream_ops ops = { begin, watch, flush, .ignores_wakeups = true };
 	static const struct column none[1];
 	static const struct schema schema = { .tool = "record", .columns = none };
-	bool to_stdout = !strcmp(path, "-");
+	bool to_stdout = destination_is_stdout(path);
 	struct recorder recorder = { .destination = { to_stdout ? "standard output" : path,
 						      .fd = -1 },
 				     .to_file = destination_is_file(path) };
@@ -292,7 +292,7 @@ int record(const char *path, bool stacks, const struct flight_options *flight,
 
 	if (flight->trigger_ns && !recorder.to_file)
 		usage_error("--trigger writes a file each time, so -o must name a regular one");
-	options->output_path = recorder.to_file ? NULL : path;
+	options->output_path = recorder.to_file || to_stdout ? NULL : path;
 	stream_init(&recorder.stream, &ops, &recorder, options);
 	recorder.stream.task_size = sizeof(u64); /* for the flight recorder */
 	recorder.stream.tap = write_events;
