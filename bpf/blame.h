@@ -75,11 +75,15 @@ struct long_wait {
 /* A tally whose every holder has this much makes way for a new one, with room for more. */
 #define HOLDER_WORTH_KEEPING_NS (4 * NSEC_PER_MSEC)
 
+/* SCHED_IDLE weighs less than nice 19, whose priority is 139. */
+#define IDLE_POLICY_PRIO 140
+
 struct why_tally {
 	struct tally head;
 	struct why_sums sums;
 	struct moments delay;
 	u32 peak_running; /* threads of its cgroup, when a quota stopped it */
+	u8 prio;	  /* at its last wait that spanned a tick, or 0 */
 	bool full;
 	struct held holders[TALLY_HOLDERS];
 	struct held names[TALLY_NAMES]; /* of the holders that found no room above */

@@ -199,6 +199,7 @@ COLD void blame_other_cpus(struct why_tally *tally, struct ledger *ledger,
 		ledger->view_affinity = affinity;
 		view_take(&ledger->view, p, cpu, now);
 	}
+	tally->prio = p->policy == SCHED_IDLE ? IDLE_POLICY_PRIO : p->prio;
 	blame_idle_cpus(tally, &ledger->view, from, now);
 }
 

@@ -148,6 +148,18 @@ TEST(a_heavier_hog_is_a_neighbour, EVERYWHERE)
 				   heavy.path, light.v1 ? 25600 : 1000, light.path));
 }
 
+TEST(in_one_cgroup_both_nice_values_are_shown, HOST)
+{
+	struct test_cgroup both = favoured_cgroup("both", 10);
+	struct job *victim =
+		start_named(inside(both, text("nice -n 7 %s", spinner("victim", -1))), "victim");
+
+	assert_contains(unwrapped(run_ok("waitscope why -p %d -- %s", victim->pid,
+					 inside(both, on_every_cpu("hog", 1)))
+					  ->out),
+			text("runs at nice %d, against your nice %d.", nice(0), nice(0) + 7));
+}
+
 TEST(threads_of_one_target_wait_for_each_other, HOST)
 {
 	struct json_object *report =

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-2-Clause
-# `offcpu` beside offcputime: cost for each switch, and memory.
+# `offcpu` beside offcputime: cost for each switch, each output, and memory.
 # shellcheck source=tools/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -36,9 +36,28 @@ memory() {
 	stop_tracer
 }
 
+# From the signal to the exit, with 4,096 stacks: as many as offcputime is sure to hold.
+report_ms() {
+	start_tracer "$1"
+	blocker tree 12 >/dev/null
+	began=$(date +%s%N)
+	kill -INT "$tracer_pid"
+	wait "$tracer_pid" || true
+	calc "($(date +%s%N) - $began) / 1e6"
+}
+
+outputs() {
+	peer=$(report_ms 'offcputime -u --stack-storage-size 16384')
+	for output in '--top 9999' -j '-x,' --folded '--flamegraph off.svg'; do
+		compare "offcpu: to its report, $output" \
+			"$(report_ms "waitscope offcpu --comm blocker $output")" offcputime "$peer" ms
+	done
+}
+
 all() {
 	instructions
 	native
+	outputs
 	memory
 }
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-2-Clause
-# `why` beside runqlat: cost for each switch, and memory with many cgroups.
+# `why` beside runqlat: cost for each switch, start-up, each output, and memory with many cgroups.
 # shellcheck source=tools/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -20,6 +20,31 @@ switches() {
 		runqlat "$peer" instr
 	switch_cost '100 runnable threads' 'chrt -f 1 trouble yield 100 500 0' instr 0.75x 0.5x
 	switch_cost '100 runnable processes' 'chrt -f 1 trouble rivals 100 500 0' instr
+}
+
+# Some of a start is spent asleep, which an instruction clock would count too: take the least.
+start_up() {
+	for tool in latency why; do
+		for _ in 1 2 3; do
+			measure waitscope "$tool" -o /dev/null -- true 2>/dev/null
+			sleep "$settle"
+		done | sort -g | awk 'NR == 1 { print $1 / 1e6 }' >"$tool"
+	done
+	compare 'why: start to exit' "$(cat why)" latency "$(cat latency)" Minstr
+}
+
+# No peer reads a recording for this, so it stands beside our own simplest view.
+outputs() {
+	ROUNDS=3
+	waitscope record -o pipe -- load pipe 500000 0 0 >/dev/null 2>&1
+	waitscope record -o threads -- load crowd 2000 20 20000 >/dev/null 2>&1
+	for file in pipe threads; do
+		for output in '' -j '-x,' '-j -I 100ms' '-j --per-thread'; do
+			compare "why: -i $file $output" \
+				"$(calc "$(took "waitscope why -i $file $output 2>/dev/null") / 1e6")" latency \
+				"$(calc "$(took "waitscope latency -i $file $output 2>/dev/null") / 1e6")" ms
+		done
+	done
 }
 
 native() {
@@ -57,11 +82,13 @@ memory() (
 
 instructions() {
 	in_guest switches -p runqlat -p chrt
+	in_guest start_up
 }
 
 all() {
 	instructions
 	native
+	outputs
 	memory
 }
 

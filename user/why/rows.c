@@ -93,15 +93,15 @@ static void merge_worst(void *into, const void *from)
 
 static void merge_votes(void *into, const void *from)
 {
-	const struct main_cgroup *vote = from;
-	struct main_cgroup *leader = into;
+	const struct majority *vote = from;
+	struct majority *leader = into;
 
 	if (leader->id == vote->id)
 		leader->lead_ns += vote->lead_ns;
 	else if (leader->lead_ns >= vote->lead_ns)
 		leader->lead_ns -= vote->lead_ns;
 	else
-		*leader = (struct main_cgroup){ vote->id, vote->lead_ns - leader->lead_ns };
+		*leader = (struct majority){ vote->id, vote->lead_ns - leader->lead_ns };
 }
 
 static void add_holders(struct why_row *row, const struct why_tally *tally, enum kinship kinship)
@@ -140,10 +140,12 @@ void why_row_add(struct why_row *row, const struct why_tally *tally, enum kinshi
 	merge_worst(row->worst, tally->worst);
 	add_holders(row, tally, kinship);
 	row->peak_running = max_u64(row->peak_running, tally->peak_running);
+	if (tally->prio)
+		merge_votes(&row->prio, &(struct majority){ tally->prio, part_ns[PART_QUEUED] });
 	if (!cgroup)
 		return;
-	merge_votes(&row->waiting_in, &(struct main_cgroup){ cgroup, part_ns[PART_QUEUED] });
-	merge_votes(&row->throttled_in, &(struct main_cgroup){ cgroup, part_ns[PART_THROTTLED] });
+	merge_votes(&row->waiting_in, &(struct majority){ cgroup, part_ns[PART_QUEUED] });
+	merge_votes(&row->throttled_in, &(struct majority){ cgroup, part_ns[PART_THROTTLED] });
 }
 
 enum figure {
@@ -238,6 +240,7 @@ static const struct column columns[] = {
 	{ AT(holders), .merger = &merge_blamed },
 	{ AT(waiting_in), .merger = &count_votes },
 	{ AT(throttled_in), .merger = &count_votes },
+	{ AT(prio), .merger = &count_votes },
 	{ AT(peak_running), .merger = &merge_max },
 };
 

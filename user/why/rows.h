@@ -49,8 +49,8 @@ struct blamed_list {
 	size_t merged; /* how many there were when duplicates were last merged */
 };
 
-/* The cgroup that has most of some time, by a weighted majority vote. */
-struct main_cgroup {
+/* What has most of some time, by a weighted majority vote. */
+struct majority {
 	u64 id;
 	u64 lead_ns;
 };
@@ -60,8 +60,9 @@ struct why_row {
 	struct dist delay;    /* whole delays, throttled or not: one for each switch-in */
 	struct long_wait worst[NR_WORST];
 	struct blamed_list holders;
-	struct main_cgroup waiting_in;
-	struct main_cgroup throttled_in;
+	struct majority waiting_in; /* these two are cgroups */
+	struct majority throttled_in;
+	struct majority prio;
 	u64 peak_running;
 	struct verdict verdict; /* once the report is concluded */
 };

@@ -2,6 +2,7 @@
 /* The findings of `why` in sentences. */
 #include "why/story.h"
 
+#include <sched.h>
 #include <stdarg.h>
 
 #include "why/holders.h"
@@ -207,10 +208,28 @@ static void tell_quota(struct story *story)
 	tell(story, ".");
 }
 
+static void tell_nice(struct story *story, int prio)
+{
+	if (prio == IDLE_POLICY_PRIO)
+		tell(story, "SCHED_IDLE");
+	else
+		tell(story, "nice %d", prio - NICE_0_PRIO);
+}
+
+static void tell_priorities(struct story *story, const struct holder *holder)
+{
+	tell(story, " Both are in one cgroup, where it runs at ");
+	tell_nice(story, holder->policy == SCHED_IDLE ? IDLE_POLICY_PRIO : holder->prio);
+	if (story->row->prio.id >= REAL_TIME_PRIOS) {
+		tell(story, ", against your ");
+		tell_nice(story, story->row->prio.id);
+	}
+	tell(story, ".");
+}
+
 static void tell_weights(struct story *story)
 {
 	const struct weights *weights = &story->findings->weights;
-	const struct holder *holder = &story->findings->neighbour->holder;
 
 	if (*blamed_class(story->findings->neighbour).text || !weights->file)
 		return;
@@ -226,8 +245,7 @@ static void tell_weights(struct story *story)
 		     " Your %s is %lld (%s); each task in the cgroup above weighs %d at nice 0.",
 		     weights->file, weights->own.weight, weights->own.path, weights->of_task);
 	else if (story->findings->neighbour->kind == BLAMED_TASK)
-		tell(story, " Both are in one cgroup, where it runs at nice %d.",
-		     holder->prio - NICE_0_PRIO);
+		tell_priorities(story, &story->findings->neighbour->holder);
 }
 
 static void tell_neighbour(struct story *story)
@@ -546,6 +564,7 @@ static const char *advice_besides(const struct story *story)
 static const char *advice(const struct story *story, enum cause_kind kind)
 {
 	const struct blamed *neighbour = story->findings->neighbour;
+	const struct weights *weights = &story->findings->weights;
 	const char *besides = advice_besides(story);
 
 	if (besides && (!kind || kind == CAUSE_OWN_THREADS || mainly_held_up(story)))
@@ -557,6 +576,9 @@ static const char *advice(const struct story *story, enum cause_kind kind)
 		if (neighbour && *blamed_class(neighbour).text)
 			return "no weight helps against a real-time task. Change its class (chrt), "
 			       "or keep the two on different CPUs.";
+		if (weights->file && !weights->own.path && !weights->other.path)
+			return "give the target a lower nice value than the neighbour (renice), or "
+			       "keep the two on different CPUs.";
 		return "raise the weight of the target, or limit or move the neighbour.";
 	case CAUSE_OWN_THREADS:
 		if (fills_the_machine(story))
