@@ -309,7 +309,7 @@ COLD void check_worker(const struct task_struct *p, u64 now, u64 clock, bool ope
 		return;
 	if (is_unbound_worker(p))
 		delay = min_u64(delay, now - min_u64(now, *worker_woken_ns(p)));
-	if (delay < LATE_WORKER_NS || (!(p->flags & PF_WQ_WORKER) && !name_starts(p->comm, "ksof")))
+	if (delay < LATE_WORKER_NS || (!(p->flags & PF_WQ_WORKER) && !serves_interrupts(p->comm)))
 		return;
 	notice = notice_new(NOTICE_LATE_WORKER, sizeof(*wait));
 	if (!notice)

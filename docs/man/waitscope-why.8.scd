@@ -174,8 +174,9 @@ agree when one thread is throttled on each CPU.
 	*cpu*, *unfinished*, and the *holder* that had most of the queued part.
 
 *LATE KERNEL WORKERS*, *late_workers*
-	Likewise for waits of 20 ms or more by ksoftirqd and kworkers, whether or not
-	they are targets. The targets' packets or I/O may have waited with them.
+	Likewise for waits of 20 ms or more by kworkers, ksoftirqd, ktimers and
+	interrupt threads, whether or not they are targets. The targets' packets, timers
+	or I/O may have waited with them.
 
 *quotas*
 	The limits that throttled: *cgroup*, *limit_ns*, *period_ns*, and for the
