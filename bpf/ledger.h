@@ -111,15 +111,16 @@ INLINE u64 holder_name_key(const struct holder *holder)
 	return holder->key - holder->pid;
 }
 
-INLINE bool name_starts(const char *name, const char *four)
-{
-	return name[0] == four[0] && name[1] == four[1] && name[2] == four[2] && name[3] == four[3];
-}
+#define NAME_START(a, b, c, d) ((u8)(a) | (u8)(b) << 8 | (u8)(c) << 16 | (u32)(u8)(d) << 24)
 
-/* For a kernel thread: ksoftirqd, a threaded handler, or PREEMPT_RT's ktimers. */
+/* For a kernel thread: ksoftirqd, ktimers, irq/N, or one that polls for packets. */
 INLINE bool serves_interrupts(const char *comm)
 {
-	return name_starts(comm, "ksof") || name_starts(comm, "irq/") || name_starts(comm, "ktim");
+	u32 start = NAME_START(comm[0], comm[1], comm[2], comm[3]);
+
+	return start == NAME_START('k', 's', 'o', 'f') || start == NAME_START('k', 't', 'i', 'm') ||
+	       start == NAME_START('i', 'r', 'q', '/') || start == NAME_START('n', 'a', 'p', 'i') ||
+	       (start == NAME_START('b', 'a', 'c', 'k') && comm[8] == 'n'); /* backlog_napi */
 }
 
 INLINE struct slice *ledger_recent(struct ledger *ledger, u64 number)

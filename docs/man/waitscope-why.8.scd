@@ -70,8 +70,8 @@ Each nanosecond that a row wanted to run and did not goes to one cause at most.
 
 *interrupts*
 	Softirqs or device interrupts ran on its time, or held the CPU while it was
-	queued, in ksoftirqd and interrupt threads too. Receiving a packet that the
-	task has just sent over loopback or a veth is its own work.
+	queued, in ksoftirqd and in interrupt and NAPI threads too. Receiving a packet
+	that the task has just sent over loopback or a veth is its own work.
 
 *steal*
 	The hypervisor took a share of the busy time of the targets' CPUs, according

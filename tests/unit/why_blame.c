@@ -193,6 +193,16 @@ TEST(a_target_is_alone_beside_an_idle_cpu_and_no_other_target, UNIT)
 	assert_equal(held(BLAMED_TASK, 'B'), 1 << TICK_SHIFT);
 }
 
+TEST(the_threads_that_serve_interrupts_are_known, UNIT)
+{
+	static const char names[][COMM_LEN] = { "ksoftirqd/3", "ktimers/0", "irq/24-virtio0",
+						"napi/eth0-8193", "backlog_napi/1" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		assert_true(serves_interrupts(names[i]));
+	assert_false(serves_interrupts((char[COMM_LEN]){ "kswapd0" }));
+}
+
 TEST(nobody_is_blamed_for_throttled_time, UNIT)
 {
 	start_waiting();
