@@ -47,7 +47,7 @@ test-programs: $(B)/bin/waitscope $(WORKLOADS)
 
 test-build: test-programs $(B)/unit-tests $(B)/bin/live-tests
 
-test: ## install what is missing and run the tests; ON='unit host 6.1 6.12' and T='FILE/NAME*' choose
+test: ## install what is missing and run the tests; ON='unit host 6.1 6.12 examples' and T='FILE/NAME*' choose
 	@tools/packages install build test
 	@$(MAKE) -j$$(nproc) test-build
 	@B=$(B) T='$(T)' tools/run-tests $(ON)
