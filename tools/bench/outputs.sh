@@ -16,7 +16,7 @@ from_files() {
 	waitscope record -o ours.data -- load storm "$1" >/dev/null 2>&1
 	unshare -m perf sched record -m 16M -o perf.data -- load storm "$1" >/dev/null 2>&1
 	peer=$(cpu_ms 'perf sched latency -p -i perf.data')
-	for output in '--top 10' '--top 1000000' -x, --json; do
+	for output in '--top 10' '--top 1000000' '-x,' --json; do
 		compare "$1 rows from a file, $output" \
 			"$(cpu_ms "waitscope latency -i ours.data --per-thread $output")" \
 			'perf sched' "$peer" ms
@@ -37,7 +37,7 @@ tracer_ms() {
 # runqlat keeps 10,240 rows at most, with a histogram each and no statistics.
 live() {
 	peer=$(tracer_ms 'runqlat -L' "$1")
-	for output in '--top 1000000' -x, --json '--json -I 100ms'; do
+	for output in '--top 1000000' '-x,' --json '--json -I 100ms'; do
 		ms=$(tracer_ms "waitscope latency --comm load --per-thread $output" "$1")
 		if [ "$1" -le 10000 ]; then
 			compare "$1 rows live, $output" "$ms" 'runqlat -L' "$peer" ms

@@ -52,7 +52,7 @@ test: ## install what is missing and run the tests; ON='unit host 6.1 6.12 examp
 	@$(MAKE) -j$$(nproc) test-build
 	@B=$(B) T='$(T)' tools/run-tests $(ON)
 
-soak: ## stress it in a guest for half an hour; MINUTES and STEPS shorten that
+soak: ## stress every tool in a guest for 40 minutes; MINUTES and STEPS shorten that
 	@tools/packages install build test soak
 	@$(MAKE) -j$$(nproc) test-programs
 	@B=$(B) tests/soak.sh $(STEPS)
