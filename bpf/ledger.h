@@ -35,15 +35,10 @@ struct holder {
 		char comm[COMM_LEN];
 		u64 comm_words[2];
 	};
-	u32 pid; /* 0 if it is not known which of the processes of that name */
-	union {
-		struct {
-			__s16 prio; /* the kernel's: under 100 is real-time, and 120 is nice 0 */
-			u8 policy;
-			u8 flags;
-		};
-		u32 traits;
-	};
+	u32 pid;    /* 0 if it is not known which of the processes of that name */
+	__s16 prio; /* the kernel's: under 100 is real-time, and 120 is nice 0 */
+	u8 policy;
+	u8 flags;
 };
 
 #define IRQ_SHARE_SHIFT 16
@@ -176,6 +171,23 @@ SHARED int ledger_close_irqs(struct ledger *ledger, struct slice *slice, u64 (*s
 }
 
 /*
+ * Threads of one process that take turns make one slice, so that a wait for them is one step. If
+ * this returns true, the open slice has been ended so; if not, it is for ledger_close().
+ */
+INLINE bool ledger_extend(struct ledger *ledger, u32 pid, const u64 *comm_words, u8 flags, u64 now)
+{
+	struct slice *last = ledger_recent(ledger, ledger->nr_recent - 1);
+
+	if (last->holder.pid != pid || !pid || last->holder.flags != flags ||
+	    last->holder.comm_words[0] != comm_words[0] ||
+	    last->holder.comm_words[1] != comm_words[1] || last->irq_share ||
+	    ledger->irq_total_ns || (now ^ ledger->since_ns) >> TICK_SHIFT)
+		return false;
+	last->end_ns = ledger->since_ns = now;
+	return true;
+}
+
+/*
  * Ends the open slice. The interrupts that it suffered are added to @irq_sums, which may be NULL.
  * Returns whether it spanned a tick.
  */
@@ -183,7 +195,6 @@ INLINE bool ledger_close(struct ledger *ledger, struct slice *slice, u64 now,
 			 u64 (*irq_sums)[NR_IRQ_KINDS])
 {
 	u64 since = ledger->since_ns;
-	struct slice *last = ledger_recent(ledger, ledger->nr_recent - 1);
 	bool ticked = (now ^ since) >> TICK_SHIFT;
 
 	slice->start_ns = since;
@@ -198,12 +209,7 @@ INLINE bool ledger_close(struct ledger *ledger, struct slice *slice, u64 now,
 		ledger->nr_ticks++;
 	}
 	ledger->since_ns = now;
-	/* Threads of one process that take turns make one slice, so a wait for them is one step. */
-	if (last->holder.key == slice->holder.key && last->holder.traits == slice->holder.traits &&
-	    !(last->irq_share | slice->irq_share))
-		last->end_ns = now;
-	else
-		ledger->nr_recent++;
+	ledger->nr_recent++;
 	return ticked;
 }
 

@@ -163,6 +163,17 @@ INLINE bool close_slice(struct ledger *ledger, const struct task_struct *p, stru
 	return ledger_close(ledger, slice, now, tally ? &tally->sums.interrupted_ns : NULL);
 }
 
+INLINE bool extend_slice(struct ledger *ledger, const struct task_struct *p, const struct waiter *w,
+			 u64 now)
+{
+	if (rarely(ledger->running_tid != p->pid))
+		return false;
+	if (w)
+		return ledger_extend(ledger, w->thread.who.pid, w->thread.who.comm_words,
+				     HOLDER_TARGET, now);
+	return ledger_extend(ledger, task_pid(p), (const u64 *)p->comm, 0, now);
+}
+
 INLINE void settle_wait(struct waiter *w, struct why_tally *tally, struct ledger *ledger,
 			const struct task_struct *p, u64 throttle, u64 now)
 {
@@ -336,7 +347,8 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	if (rarely(ledger->softirq_since_ns))
 		softirq_ends(ledger);
 	tally = w ? waiter_tally(w) : NULL;
-	if (rarely(close_slice(ledger, prev, w, tally, now, true)))
+	if (!extend_slice(ledger, prev, w, now) &&
+	    rarely(close_slice(ledger, prev, w, tally, now, true)))
 		ledger->clock_skew_ns = now - next_queue->rq->clock;
 	if (tally)
 		switch_out(w, tally, ledger, prev, prev_queue, task_stays_runnable(prev, preempt),

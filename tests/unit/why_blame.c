@@ -50,7 +50,8 @@ static void hold(u32 pid, u64 ns)
 	if (pid >= NAMED)
 		slice->holder.comm_words[0] = pid;
 	holder_seal(&slice->holder);
-	ledger_close(&ledger, slice, ledger.since_ns + ns, NULL);
+	if (!ledger_extend(&ledger, pid, slice->holder.comm_words, 0, ledger.since_ns + ns))
+		ledger_close(&ledger, slice, ledger.since_ns + ns, NULL);
 }
 
 static void end_wait(u64 throttled_ns)
