@@ -13,7 +13,7 @@ waitscope-latency - scheduling delay, wait and run time
 Shows how long tasks were ready to run but waited for a CPU, after a wakeup or
 after a preemption. The report has the rows that waited most, their total, the
 single worst delay, and a histogram of all delays. It says so if a CPU quota
-throttled the targets.
+throttled the targets. With *-i* it reports on a recording.
 
 Count, total, minimum and maximum are exact. Percentiles are within 7%.
 *waitscope*(8) defines the terms, and has the options for targets, duration,
@@ -39,6 +39,8 @@ rows and output.
 
 *-s*, *--sort* _KEY_,...
 	*total* (the default), *runtime*, *switch*, *avg*, *p99*, *max* or *name*.
+	perf sorts by *avg* first, which puts a task with one slow wakeup above one that
+	waited throughout.
 
 *-D*, *--dump-raw-trace*
 	Print the raw events instead of the report.
@@ -49,7 +51,7 @@ rows and output.
 # FIELDS
 
 *RUN*
-	Time on a CPU, unfinished spans included. Interrupts and time that a hypervisor
+	Time from switch-in to switch-out, unfinished spans included. Interrupts and time that a hypervisor
 	took are part of it.
 
 *DELAY*

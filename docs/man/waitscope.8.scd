@@ -88,8 +88,9 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 	Run it, and trace it and all its descendants from its exec until it exits.
 	Beside any other kind but *--comm*, it only sets the duration. The *--* is
 	optional where a command has no other operand. If the trace ends first, the
-	workload gets SIGTERM, or the SIGINT that ended the trace unless that is
-	ignored, and waitscope waits for it; a further Ctrl-C kills it.
+	workload gets the SIGINT that ended it, or else SIGTERM, as it does in a
+	background job that ignores SIGINT. waitscope waits for it, and says so after a
+	second; a further Ctrl-C then kills it.
 
 *-p*, *--pid* _PID_,...
 	These processes: all their threads, later ones too, but not their children.
@@ -106,7 +107,8 @@ the caller's pid namespace sees them; a task outside it has pid 0.
 	path as *--per-cgroup* prints it. May be given up to 16 times.
 
 *--container* _NAME_|_ID_,...
-	These containers, by name, start of the id, or _namespace_/_pod_.
+	These containers, by name, start of the id, or _namespace_/_pod_. They are
+	followed across a restart.
 
 *-C*, *--cpu* _CPULIST_
 	What happens on these CPUs, such as 0,2-5.
@@ -192,7 +194,7 @@ first Ctrl-C, it fails once the reader has taken nothing for 3 seconds.
 
 # LOSSES
 
-Every report counts these. A command may add its own.
+Reports count these. A command may add its own.
 
 *missed_switch*
 	Slices whose switch the kernel did not deliver. They are found by comparing
@@ -210,6 +212,9 @@ Every report counts these. A command may add its own.
 *notice*
 	Names of removed cgroups, or open spans of tasks that left the targets, that
 	did not fit the buffer.
+
+*overflow*
+	Events, live or recorded, that came faster than they were read.
 
 *recursion*
 	Events that the kernel skipped because their program was already running.
