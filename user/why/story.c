@@ -87,13 +87,17 @@ static void tell_holder(struct story *story, const struct blamed *blamed)
 static const char *subject(const struct story *story)
 {
 	const struct findings *findings = story->findings;
+	const struct report *report = story->report;
 
 	if (!findings->focus->is_total)
 		return findings->focus->name;
 	if (findings->target_name)
 		return findings->target_name;
-	if (story->report->nr_rows == 1 && !grouping_is_by_cpu(story->report->grouping))
-		return story->report->rows[0]->name;
+	for (size_t i = 0; i < report->nr_rows && !grouping_is_by_cpu(report->grouping); i++) {
+		if (why_wanted_ns(report->rows[i]->data) == why_wanted_ns(story->row) &&
+		    (why_wanted_ns(story->row) || report->nr_rows == 1))
+			return report->rows[i]->name;
+	}
 	return findings->has_targets ? "The target" : "The machine";
 }
 
