@@ -163,6 +163,26 @@ TEST(stacks_that_find_no_room_are_counted_and_keep_their_time, HOST)
 		       sleeps + 5);
 }
 
+/* Runs processes that have 16,384 stack ids between them, and returns the tracer's heap in kB. */
+static u64 heap_after_churn(const struct job *tracer)
+{
+	run_ok("sh -c 'for i in $(seq 256); do ./churner tree 6; done'");
+	return strtoull(strstr(file_text(text("/proc/%d/status", tracer->pid)), "RssAnon:") +
+				strlen("RssAnon:"),
+			NULL, 10);
+}
+
+TEST(the_ids_of_ended_processes_are_forgotten, HOST)
+{
+	struct job *tracer;
+	u64 before;
+
+	run_ok("sh -c 'ln -s $(command -v blocker) churner'");
+	tracer = tracer_start("offcpu -I 50ms -o /dev/null --comm churner");
+	before = heap_after_churn(tracer);
+	assert_between(heap_after_churn(tracer), 0, before + 1000);
+}
+
 TEST(every_stack_is_told_from_the_others, HOST | GUEST_6_12)
 {
 	struct json_object *report = report_of(run("waitscope offcpu -j -- blocker tree 6"));

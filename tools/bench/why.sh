@@ -22,15 +22,16 @@ switches() {
 	switch_cost '100 runnable processes' 'chrt -f 1 trouble rivals 100 500 0' instr
 }
 
-# Some of a start is spent asleep, which an instruction clock would count too: take the least.
+# A first start also waits for the kernel, which an instruction clock would count: take the least.
+start_cost() {
+	for _ in 1 2 3; do
+		measure waitscope "$1" -- true 2>/dev/null
+		sleep "$settle"
+	done | sort -g | awk 'NR == 1 { print $1 / 1e6 }'
+}
+
 start_up() {
-	for tool in latency why; do
-		for _ in 1 2 3; do
-			measure waitscope "$tool" -o /dev/null -- true 2>/dev/null
-			sleep "$settle"
-		done | sort -g | awk 'NR == 1 { print $1 / 1e6 }' >"$tool"
-	done
-	compare 'why: start to exit' "$(cat why)" latency "$(cat latency)" Minstr
+	compare 'why: start to exit' "$(start_cost why)" latency "$(start_cost latency)" Minstr
 }
 
 # No peer reads a recording for this, so it stands beside our own simplest view.

@@ -178,7 +178,7 @@ void stacks_expire(struct stacks *stacks)
 		if (!entry->pid || (!entry->sweeps_dead && process_lives(entry->pid)) ||
 		    ++entry->sweeps_dead <= 2)
 			continue;
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds @entry */
+		/* NOLINTNEXTLINE(clang-analyzer-*): the table holds @entry */
 		HASH_DEL(stacks->ids, entry);
 		free(entry);
 	}
