@@ -14,10 +14,10 @@ Compares two reports that *latency*, *why*, *func*, *profile* or *stat* saved
 with *--json*. Both must come from the same tool and grouping. *-* is standard
 input. It needs no privileges.
 
-The text opens with a verdict. It then shows the main figures of the totals, the rows that changed most, and
-the two histograms side by side, each drawn as shares of its own samples. When
-the durations differ by more than 2%, counts and totals are also shown per
-second.
+The text has a verdict, the main figures of the totals, the rows that changed
+most, and the two histograms side by side, each drawn as shares of its own
+samples. When the durations differ by more than 2%, counts and totals are also
+shown per second.
 
 Rows are matched by name, and by function where they have one. Ids change from
 run to run, so threads or processes of one name count as one row. Rows are
@@ -50,7 +50,7 @@ moves from one row to another, as with nice levels or weights, it is *mixed*.
 
 *--fail-if* _CONDITION_
 	Exit with 3 if the condition holds. May be repeated; one that holds is
-	enough. Each verdict goes to standard error.
+	enough. Each outcome goes to standard error.
 
 *--sort* _FIGURE_
 	Order the rows by this figure, and show it.

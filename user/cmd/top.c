@@ -9,7 +9,8 @@
 #include "top/terminal.h"
 #include "top/view.h"
 
-struct top {
+/* There is one terminal. The runner's callbacks get the context of `why`, and not ours. */
+static struct {
 	struct options options;
 	struct tool tool;
 	struct why *why;
@@ -17,7 +18,7 @@ struct top {
 	struct view view;
 	u64 began_ns;
 	bool quits;
-};
+} top;
 
 enum {
 	KEY_SORT_BY = FIRST_TOOL_KEY,
@@ -38,16 +39,14 @@ static const struct argp_option option_table[] = {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct top *top = state->input;
-
 	if (key == KEY_SORT_BY) {
 		if (sort_unknown_key(&why_schema, argument))
 			usage_error("--sort: \"%s\" is not one of %s", argument,
 				    sort_key_list(&why_schema));
-		top->options.sort = argument;
+		top.options.sort = argument;
 	} else if (key >= KEY_PER && key < KEY_PER + GROUP_NONE) {
-		top->options.grouping = key - KEY_PER;
-		top->options.grouping_option = grouping_name(top->options.grouping);
+		top.options.grouping = key - KEY_PER;
+		top.options.grouping_option = grouping_name(top.options.grouping);
 	} else {
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -68,65 +67,60 @@ static const struct argp argp = {
 
 static int on_keys(void *context)
 {
-	struct top *top = context;
 	wint_t key;
 	int kind;
 
 	while ((kind = get_wch(&key)) != ERR)
-		top->quits |= !view_press(&top->view, key, kind == KEY_CODE_YES);
-	top->quits |= terminal_is_gone();
-	top->options.sort = top->view.sort;
-	if (top->quits || top->view.grouping != top->options.grouping)
-		run_end(top->run);
-	view_draw(&top->view);
+		top.quits |= !view_press(&top.view, key, kind == KEY_CODE_YES);
+	top.quits |= terminal_is_gone();
+	top.options.sort = top.view.sort;
+	if (top.quits || top.view.grouping != top.options.grouping)
+		run_end(top.run);
+	view_draw(&top.view);
 	return 0;
 }
 
 static int started(struct run *run)
 {
-	struct top *top = container_of(run->tool, struct top, tool);
-	struct cpu_set cpus = top->options.cpus;
+	struct cpu_set cpus = top.options.cpus;
 
-	if (!top->view.heat.nr_cpus) {
-		if ((!top->options.has_cpus && cpus_read("present", &cpus)) ||
-		    terminal_open(&top->view.colour))
+	if (!top.view.heat.nr_cpus) {
+		if ((!top.options.has_cpus && cpus_read("present", &cpus)) ||
+		    terminal_open(&top.view.colour))
 			return -1;
-		heat_init(&top->view.heat, &cpus);
+		heat_init(&top.view.heat, &cpus);
 	}
-	top->run = run;
-	top->began_ns = monotonic_ns();
-	run_watch(run, STDIN_FILENO, on_keys, top);
+	top.run = run;
+	top.began_ns = monotonic_ns();
+	run_watch(run, STDIN_FILENO, on_keys, NULL);
 	terminal_resized();
-	view_draw(&top->view);
+	view_draw(&top.view);
 	return 0;
 }
 
 static int present(struct run *run, struct report **report, bool last)
 {
-	struct top *top = container_of(run->tool, struct top, tool);
 	size_t nr_cpus;
-	const struct why_cpu *cpus = why_cpus(top->why, &nr_cpus);
+	const struct why_cpu *cpus = why_cpus(top.why, &nr_cpus);
 
-	top->view.lost += report_lost(*report);
-	if (last || top->view.paused)
+	top.view.lost += report_lost(*report);
+	if (last || top.view.paused)
 		return 0;
-	heat_add(&top->view.heat, cpus, nr_cpus, (*report)->end_ns - (*report)->start_ns);
-	view_show(&top->view, *report);
+	heat_add(&top.view.heat, cpus, nr_cpus, (*report)->end_ns - (*report)->start_ns);
+	view_show(&top.view, *report);
 	*report = NULL;
-	view_draw(&top->view);
+	view_draw(&top.view);
 	return 0;
 }
 
 static bool on_signal(struct run *run, int number)
 {
-	struct top *top = container_of(run->tool, struct top, tool);
-
 	if (number != SIGWINCH) {
-		top->quits = true;
+		top.quits = true;
 		return false;
 	}
 	terminal_resized();
-	view_draw(&top->view);
+	view_draw(&top.view);
 	return true;
 }
 
@@ -144,55 +138,46 @@ static void drop_exited(struct id_list *list, const struct targets *targets)
 
 static void finish(struct run *run)
 {
-	struct top *top = container_of(run->tool, struct top, tool);
-	u64 *duration_ns = &top->options.duration_ns;
+	u64 *duration_ns = &top.options.duration_ns;
 
-	view_show(&top->view, NULL);
-	if (run->failed || top->quits || top->view.grouping == top->options.grouping) {
-		top->quits = true;
+	view_show(&top.view, NULL);
+	if (run->failed || top.quits || top.view.grouping == top.options.grouping) {
+		top.quits = true;
 		terminal_close();
 		return;
 	}
-	drop_exited(&top->options.pids, &run->targets);
-	drop_exited(&top->options.tids, &run->targets);
+	drop_exited(&top.options.pids, &run->targets);
+	drop_exited(&top.options.tids, &run->targets);
 	if (*duration_ns)
 		*duration_ns -=
-			min_u64(monotonic_ns() - top->began_ns, *duration_ns - NSEC_PER_USEC);
+			min_u64(monotonic_ns() - top.began_ns, *duration_ns - NSEC_PER_USEC);
 }
 
-/* The runner's callbacks get the context of `why`, and this one gets nothing else. */
-static struct top *running_top;
-
-/* The grouping decides in the kernel whose threads are a row's own, so a new one needs a new trace.
- */
+/* The kernel tells a row's own threads by the grouping, so a new one needs a new trace. */
 static bool regroup(void *context, int status)
 {
-	struct top *top = running_top;
-
-	if (top->quits)
+	if (top.quits)
 		return false;
-	why_free(top->why);
-	top->options.grouping = top->view.grouping;
-	top->why = why_new(&top->tool, &top->options);
+	why_free(top.why);
+	top.options.grouping = top.view.grouping;
+	top.why = why_new(&top.tool, &top.options);
 	return true;
 }
 
 static int run_top(int argc, char **argv)
 {
-	static struct top top = {
-		.options = { .grouping = GROUP_PROCESS,
-			     .interval_ns = NSEC_PER_SEC,
-			     .sort = "waiting" },
-		.tool = { .started = started,
-			  .present = present,
-			  .signal = on_signal,
-			  .finish = finish,
-			  .again = regroup,
-			  .quiet = true },
-	};
 	int status;
 
-	options_parse(&argp, argc, argv, &top, &top.options);
+	top.options = (struct options){ .grouping = GROUP_PROCESS,
+					.interval_ns = NSEC_PER_SEC,
+					.sort = "waiting" };
+	top.tool = (struct tool){ .started = started,
+				  .present = present,
+				  .signal = on_signal,
+				  .finish = finish,
+				  .again = regroup,
+				  .quiet = true };
+	options_parse(&argp, argc, argv, NULL, &top.options);
 	if (top.options.command)
 		usage_error(
 			"top runs no command: use \"waitscope why -- COMMAND\", or -p for one that runs");
@@ -205,7 +190,6 @@ static int run_top(int argc, char **argv)
 		top.options.grouping = GROUP_CONTAINER;
 	top.view = (struct view){ .grouping = top.options.grouping, .sort = top.options.sort };
 	top.why = why_new(&top.tool, &top.options);
-	running_top = &top;
 	status = run_tool(&top.tool, &top.options);
 	view_free(&top.view);
 	why_free(top.why);

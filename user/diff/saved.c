@@ -2,6 +2,7 @@
 /* Reads saved reports. */
 #include "diff/saved.h"
 
+#include <fnmatch.h>
 #include <json-c/json.h>
 #include <math.h>
 
@@ -141,16 +142,11 @@ static bool add_dist(struct saved *saved, struct saved_row *row, const char *nam
 	return true;
 }
 
-static bool ends_with(const char *text, const char *end)
-{
-	return strlen(text) >= strlen(end) && !strcmp(text + strlen(text) - strlen(end), end);
-}
-
 /* A member of the row's object @group. */
 static bool add_member(struct saved *saved, struct saved_row *row, const char *group,
 		       const char *key, struct json_object *value)
 {
-	bool is_time = ends_with(key, "_ns"), is_age = !strcmp(group, "unfinished");
+	bool is_time = !fnmatch("*_ns", key, 0), is_age = !strcmp(group, "unfinished");
 	AUTO_FREE char *name = NULL;
 
 	if (!strcmp(group, "counters")) {
@@ -161,7 +157,7 @@ static bool add_member(struct saved *saved, struct saved_row *row, const char *g
 	}
 	/* Rates follow from the counts. */
 	if (!strcmp(group, "metrics"))
-		return ends_with(key, "_per_second") ||
+		return !fnmatch("*_per_second", key, 0) ||
 		       add_number(saved, row, key, FIELD_RATIO, false, value);
 	if (is_age ? !strcmp(key, "max_ns")
 		   : strcmp(group, "time") != 0 && strcmp(group, "split") != 0)

@@ -57,8 +57,7 @@ PRINTF(2, 3) static void put_line(int line, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	put_text(line, 0, COLS, text);
 	/* A number that is cut short must not pass for whole. */
