@@ -52,7 +52,7 @@ INLINE struct meter *this_meter(void)
 	return bpf_map_lookup_elem(&meters, &key);
 }
 
-/* A read fails on a CPU that the counter's PMU does not cover. */
+/* A read fails on a CPU outside the counter's PMU. A CPU that comes back gets new counters. */
 INLINE void read_counter(u32 index, u32 key, struct reading *last, struct reading *sum)
 {
 	struct reading now;
@@ -60,6 +60,8 @@ INLINE void read_counter(u32 index, u32 key, struct reading *last, struct readin
 	if (stat_config.timed >> index & 1) {
 		if (bpf_perf_event_read_value(&counters, key, (void *)&now, sizeof(now)))
 			return;
+		if (rarely(now.enabled_ns < last->enabled_ns))
+			*last = (struct reading){ 0 };
 		sum->enabled_ns += now.enabled_ns - last->enabled_ns;
 		sum->running_ns += now.running_ns - last->running_ns;
 		last->enabled_ns = now.enabled_ns;
@@ -68,6 +70,8 @@ INLINE void read_counter(u32 index, u32 key, struct reading *last, struct readin
 		now.value = bpf_perf_event_read(&counters, key);
 		if ((s64)now.value < 0)
 			return;
+		if (rarely(now.value < last->value))
+			last->value = 0;
 	}
 	sum->value += now.value - last->value;
 	last->value = now.value;

@@ -213,8 +213,8 @@ keys for each event. CSV has the same, joined by dots.
 
 *lost* has two causes of this tool's own. *unshared_slice* counts slices of
 tasks that became targets while they ran on another CPU. *cpu_hotplug* counts
-CPUs that came online after the start: their scheduler events are counted, but
-not their perf events.
+CPUs that came online during the report: their scheduler events are counted, but
+their perf events only from the next interval on.
 
 # OVERHEAD
 

@@ -234,13 +234,31 @@ TEST(system_wide_threads_have_no_zero_rows, HOST)
 		assert_at_least(count(row, MARK), 1);
 }
 
-TEST(a_cpu_that_went_offline_is_a_loss, GUEST_6_1)
+TEST(a_cpu_that_went_offline_is_a_loss_and_then_counts_again, GUEST_6_1)
 {
-	struct job *tracer = tracer_start("stat -j -A -e faults");
+	struct job *tracers[] = { tracer_start("stat -j -I 200 -A -e " MARK),
+				  tracer_start("stat -j -I 200 --per-comm -e " MARK) };
 
+	run_ok("faults 30 0 1 1");
+	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++)
+		kill(tracers[i]->pid, SIGSTOP);
 	guest_setting("/sys/devices/system/cpu/cpu1/online", "0");
 	write_file("/sys/devices/system/cpu/cpu1/online", "1");
-	assert_equal(number(report_of(job_stop(tracer, SIGINT)), "lost/cpu_hotplug"), 1);
+	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++) {
+		kill(tracers[i]->pid, SIGCONT);
+		job_await(tracers[i], "\"cpu_hotplug\":1");
+	}
+	run_ok("faults 20 0 1 1");
+	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++) {
+		long double marks = 0, losses = 0;
+
+		for_each_json(report, reports_in(job_stop(tracers[i], SIGINT)->out), "") {
+			marks += count(get(report, "total"), MARK);
+			losses += number(report, "lost/cpu_hotplug");
+		}
+		assert_equal(marks, 50);
+		assert_equal(losses, 1);
+	}
 }
 
 TEST(repeats_start_alike_and_are_averaged, HOST)

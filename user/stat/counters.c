@@ -37,31 +37,37 @@ static bool means_unsupported(int error)
 	       error == -ENODEV || error == -ENOSYS;
 }
 
-static int open_counter(struct counters *counters, struct event_list *list, size_t index)
+static int open_counter(struct open_counter *open, struct event_list *list, size_t index, u32 cpu)
 {
 	const struct counter *counter = &list->counters[index];
 	struct stat_event *event = &list->events[counter->event];
+	int fd;
 
-	for (u32 cpu = 0; cpu < counters->nr_cpus; cpu++) {
-		int fd;
+	if (open->fd >= 0)
+		close(open->fd);
+	*open = (struct open_counter){ -1 };
+	if (counter->pmu && counter->pmu->has_cpus && !cpu_set_has(&counter->pmu->cpus, cpu))
+		return 0;
+	fd = open_on(counter->attr, cpu);
+	if (means_unsupported(fd)) {
+		say_verbose("%s on CPU %u: %s", event->name, cpu, strerror(-fd));
+		return 0;
+	}
+	if (fd < 0)
+		return fail("cannot count %s on CPU %u: %s%s", event->name, cpu, strerror(-fd),
+			    fd == -EMFILE ? "; raise \"ulimit -Hn\", or choose fewer events"
+					  : "; choose other events with -e");
+	open->fd = fd;
+	event->unsupported = false;
+	return 0;
+}
 
-		if (!cpu_set_has(&counters->cpus, cpu))
-			continue;
-		if (counter->pmu && counter->pmu->has_cpus &&
-		    !cpu_set_has(&counter->pmu->cpus, cpu))
-			continue;
-		fd = open_on(counter->attr, cpu);
-		if (means_unsupported(fd)) {
-			say_verbose("%s on CPU %u: %s", event->name, cpu, strerror(-fd));
-			continue;
-		}
-		if (fd < 0)
-			return fail("cannot count %s on CPU %u: %s%s", event->name, cpu,
-				    strerror(-fd),
-				    fd == -EMFILE ? "; raise \"ulimit -Hn\", or choose fewer events"
-						  : "; choose other events with -e");
-		counters->open[index * counters->nr_cpus + cpu].fd = fd;
-		event->unsupported = false;
+int counters_open_cpu(struct counters *counters, struct event_list *list, u32 cpu)
+{
+	cpu_set_add(&counters->cpus, cpu);
+	for (size_t i = 0; i < list->nr_counters; i++) {
+		if (open_counter(&counters->open[i * counters->nr_cpus + cpu], list, i, cpu))
+			return -1;
 	}
 	return 0;
 }
@@ -71,13 +77,13 @@ struct counters *counters_open(struct event_list *list, const struct cpu_set *cp
 	size_t count = list->nr_counters * nr_cpus;
 	struct counters *counters = xcalloc(1, sizeof(*counters) + count * sizeof(*counters->open));
 
-	*counters = (struct counters){ count, nr_cpus, *cpus };
+	*counters = (struct counters){ count, nr_cpus };
 	for (size_t i = 0; i < count; i++)
 		counters->open[i].fd = -1;
 	for (size_t i = 0; i < list->nr_counters; i++)
 		list->events[list->counters[i].event].unsupported = true;
-	for (size_t i = 0; i < list->nr_counters; i++) {
-		if (open_counter(counters, list, i)) {
+	for (u32 cpu = 0; cpu < nr_cpus; cpu++) {
+		if (cpu_set_has(cpus, cpu) && counters_open_cpu(counters, list, cpu)) {
 			counters_close(counters);
 			return NULL;
 		}

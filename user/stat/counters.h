@@ -10,6 +10,9 @@ struct counters;
 struct counters *counters_open(struct event_list *list, const struct cpu_set *cpus, u32 nr_cpus);
 void counters_close(struct counters *counters);
 
+/* Opens one CPU's afresh. Returns -1 after an error message. */
+int counters_open_cpu(struct counters *counters, struct event_list *list, u32 cpu);
+
 /* Or -1, if it does not count there. */
 int counters_fd(const struct counters *counters, size_t counter, u32 cpu);
 

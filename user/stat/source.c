@@ -10,7 +10,8 @@
 
 static const struct loss_kind losses[] = {
 	{ "unshared_slice", "slices of tasks that became targets while they ran" },
-	{ "cpu_hotplug", "CPUs whose perf events are not counted since they came online" },
+	{ "cpu_hotplug",
+	  "CPUs that came online, and whose perf events were not counted meanwhile" },
 };
 
 bool stat_is_system_wide(const struct options *options)
@@ -217,7 +218,7 @@ static int complete(struct tracer *tracer, bool last)
 {
 	struct stat_source *source = tracer->context;
 	struct report *report = tracer->run->report;
-	bool scaled = false;
+	bool scaled = false, covered;
 	struct cpu_set cpus;
 
 	traced_cpus(tracer, &cpus);
@@ -226,8 +227,12 @@ static int complete(struct tracer *tracer, bool last)
 			continue;
 		if (tracer->config.tally_by_cpu)
 			cpu_counts(report, cpu);
-		report_lose(report, &losses[LOST_CPU - LOST_TOOL],
-			    !counters_cover(source->counters, cpu));
+		covered = counters_cover(source->counters, cpu);
+		report_lose(report, &losses[LOST_CPU - LOST_TOOL], !covered);
+		if (!covered && !last &&
+		    (counters_open_cpu(source->counters, source->list, cpu) ||
+		     hand_over_counters(tracer)))
+			return -1;
 	}
 	for (size_t i = 0; i < source->list->nr_events && !source->config.timed; i++)
 		scaled |= source->list->events[i].hardware && scale_by_cpus(source, report, i);
