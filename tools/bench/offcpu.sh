@@ -36,21 +36,24 @@ memory() {
 	stop_tracer
 }
 
-# From the signal to the exit, with 4,096 stacks: as many as offcputime is sure to hold.
+# From the end of the load to the exit, with 4,096 stacks: as many as offcputime is sure to hold.
 report_ms() {
-	start_tracer "$1"
-	blocker tree 12 >/dev/null
+	blocker tree 12 -w >/dev/null &
+	blocker=$!
+	start_tracer "$1 -p $blocker"
+	kill -CONT "$blocker"
+	wait "$blocker"
 	began=$(date +%s%N)
-	kill -INT "$tracer_pid"
+	kill -INT "$tracer_pid" 2>/dev/null || true
 	wait "$tracer_pid" || true
 	calc "($(date +%s%N) - $began) / 1e6"
 }
 
 outputs() {
-	peer=$(report_ms 'offcputime -u --stack-storage-size 16384')
+	peer=$(report_ms 'offcputime --stack-storage-size 16384')
 	for output in '--top 9999' -j '-x,' --folded '--flamegraph off.svg'; do
 		compare "offcpu: to its report, $output" \
-			"$(report_ms "waitscope offcpu --comm blocker $output")" offcputime "$peer" ms
+			"$(report_ms "waitscope offcpu $output")" offcputime "$peer" ms
 	done
 }
 
