@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
  * Each line that we print wakes a kworker, which wakes a terminal, and those events would be more
- * lines. This follows the chain of wakeups from our own thread. An interrupt can pass for us now
- * and then, so a task counts as part of the chain only once the chain keeps waking it.
+ * lines. This follows the chain of wakeups from our own thread. We wake a workload too, as it
+ * starts, so a task counts as part of the chain only once the chain keeps waking it.
  */
 #include "events/state.h"
 
@@ -18,7 +18,7 @@ static u8 depth_of(const struct stream *stream, const struct task *task)
 static void follow_waking(const struct stream *stream, const struct stream_event *event)
 {
 	struct tracked *woken = tracked_of(event->task);
-	u8 depth = depth_of(stream, event->waker);
+	u8 depth = event->by_interrupt ? 0 : depth_of(stream, event->waker);
 
 	if (!depth || depth >= MAX_DEPTH) {
 		woken->echo_score -= woken->echo_score > 0;
