@@ -31,22 +31,22 @@ struct cpu_context {
 	u32 raiser; /* the task that last raised a softirq; 0 for an interrupt */
 };
 
+/* The first cache line has what every event writes. */
 struct lane {
 	u64 head;      /* slots written */
-	u64 published; /* twice the head, plus one while a hook that has read the clock is at work
-			*/
+	u64 published; /* twice the head, plus one while a hook that read the clock is at work */
 	u64 alarm;     /* the head at which the writer next looks at the tail */
 	u64 now_ns;    /* of the hook at work */
-	u64 lost;      /* events, since the last EVENT_LOST */
-	u64 rung_tail; /* plus one, when the doorbell was last rung */
 	u32 first;     /* slot */
 	u32 mask;
 	u32 cpu;
 	struct cpu_context context;
-	u64 tail __attribute__((aligned(64))); /* slots read; only user space writes it */
 
+	u64 tail __attribute__((aligned(64))); /* slots read; only user space writes it */
+	u64 rung_tail;			       /* plus one, when the doorbell was last rung */
+	u64 lost;			       /* events, since the last EVENT_LOST */
 	/* Targets that wait for this CPU. While any does, other tasks' switches are sent too. */
-	u32 nr_waiting __attribute__((aligned(64)));
+	u32 nr_waiting;
 };
 
 #define LOST_STACK LOST_TOOL

@@ -166,15 +166,26 @@ static int take(struct stream *stream, const struct raw_event *events, size_t co
 	return 0;
 }
 
+/* For the flight recorder, while no event needs a stack or has a count to come before it. */
+static int tap_and_take(struct stream *stream, const struct raw_event *events, size_t count)
+{
+	int result = stream->tap(stream, events, count);
+
+	for (size_t i = 0; i < count && !result; i++)
+		result = stream_take(stream, &events[i]);
+	return result;
+}
+
 /* Passes on what happened until @until_ns, or as much as is safe, and moves the stream's time. */
 static int drain(struct live *live, u64 until_ns)
 {
 	struct stream *stream = live->stream;
 	struct stream_state *state = stream->state;
-	bool direct = stream->tap_only && state->begun && !live->stacks && !live->roll_size;
+	take_fn taker = take;
 
-	if (merge_drain(live->merge, &until_ns, direct ? stream->tap : take, stream) ||
-	    take_counts(live, until_ns))
+	if (stream->tap && state->begun && !live->stacks && !live->roll_size)
+		taker = stream->tap_only ? stream->tap : tap_and_take;
+	if (merge_drain(live->merge, &until_ns, taker, stream) || take_counts(live, until_ns))
 		return -1;
 	stream->now_ns = max_u64(stream->now_ns, until_ns);
 	state->muted = false;
