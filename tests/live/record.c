@@ -149,16 +149,19 @@ static struct wakers wakers_of(const char *comm, const char *path)
 	return wakers;
 }
 
+static _Atomic int nr_received;
+
 static void *receive_packets(void *fd)
 {
 	char more = 1;
 
-	pthread_setname_np(pthread_self(), "receiver");
+	pthread_setname_np(pthread_self(), "packet-sink");
 	while (more && read(*(int *)fd, &more, 1) == 1)
-		;
+		nr_received++;
 	return NULL;
 }
 
+/* One at a time, so that each finds the receiver asleep. */
 static void send_local_packets(int count)
 {
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
@@ -168,8 +171,11 @@ static void send_local_packets(int count)
 	assert_equal(bind(fd, (void *)&address, sizeof(address)), 0);
 	assert_equal(getsockname(fd, (void *)&address, &(socklen_t){ sizeof(address) }), 0);
 	assert_equal(pthread_create(&receiver, NULL, receive_packets, &fd), 0);
-	while (count--) {
-		sleep_ms(3);
+	nr_received = 0;
+	for (int sent = 0; count--; sent++) {
+		while (nr_received < sent)
+			sleep_ms(1);
+		sleep_ms(2);
 		assert_equal(sendto(fd, count ? "m" : "", 1, 0, (void *)&address, sizeof(address)),
 			     1);
 	}
@@ -182,10 +188,10 @@ TEST(a_timer_wakes_as_an_interrupt_and_a_local_packet_as_its_sender, EVERYWHERE)
 {
 	struct job *hog = job_start("nice load spin 600000 0");
 	struct job *all = tracer_start("record -o all");
-	struct job *some = tracer_start("record -o some --comm sleeper,receiver");
+	struct job *some = tracer_start("record -o some --comm timer-sleeper,packet-sink");
 
 	/* Under PREEMPT_RT, only a real-time task's timer expires in an interrupt. */
-	run_ok("%s taskset -c 0 load -n sleeper cycle 30 10 2000",
+	run_ok("%s taskset -c 0 load -n timer-sleeper cycle 30 10 2000",
 	       place == HOST ? "" : "chrt -f 1");
 	job_stop(hog, SIGKILL);
 	if (place != HOST)
@@ -194,8 +200,8 @@ TEST(a_timer_wakes_as_an_interrupt_and_a_local_packet_as_its_sender, EVERYWHERE)
 	expect_status(job_stop(all, SIGINT), 0);
 	expect_status(job_stop(some, SIGINT), 0);
 	for (int i = 0; i < 2; i++) {
-		struct wakers sleeper = wakers_of("sleeper", i ? "some" : "all");
-		struct wakers receiver = wakers_of("receiver", i ? "some" : "all");
+		struct wakers sleeper = wakers_of("timer-sleeper", i ? "some" : "all");
+		struct wakers receiver = wakers_of("packet-sink", i ? "some" : "all");
 
 		assert_at_least(sleeper.by_interrupt, 20);
 		assert_between(sleeper.by_task, 0, sleeper.by_interrupt / 4.0);
@@ -213,12 +219,13 @@ TEST(a_recording_has_the_notes_on_quotas, HOST | GUEST_6_12)
 
 	cgroup_set_quota(tight, 2000, 50000);
 	run_ok("%s", inside(tight, "load -n throttled cycle 1 20000"));
-	run_ok("load -n free cycle 5");
+	run_ok("load -n unlimited cycle 5");
 	note = text("A CPU quota (2.00ms per 50.0ms) throttled %s in ", tight.path);
-	assert_equal(rmdir(tight.dir), 0);
+	/* A task stays in its cgroup for a moment after its parent has heard of its end. */
+	run_ok("sh -c 'until rmdir %s; do sleep 0.01; done'", tight.dir);
 	expect_status(job_stop(recorder, SIGINT), 0);
 	assert_contains(run_ok("waitscope latency -i waitscope.data --comm throttled")->out, note);
-	assert_lacks(run_ok("waitscope latency -i waitscope.data --comm free")->out, "quota");
+	assert_lacks(run_ok("waitscope latency -i waitscope.data --comm unlimited")->out, "quota");
 }
 
 /* After the hog, two threads switch hundreds of times while the victim still waits. */
