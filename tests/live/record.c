@@ -107,7 +107,7 @@ TEST(short_threads_an_exec_and_stacks_go_through_a_pipe, HOST | GUEST_6_12)
 {
 	int threads = place == HOST ? 6000 : 200;
 	struct json_object *report = report_of(run(
-		"sh -c 'waitscope record -g -o /dev/stdout -- sh -c \"echo noise; load storm %d; "
+		"sh -c 'waitscope record -g -o /proc/self/fd/1 -- sh -c \"echo noise; load storm %d; "
 		"load exec\" | waitscope latency -i - -j'",
 		threads));
 
@@ -234,11 +234,15 @@ TEST(a_holder_is_named_behind_any_number_of_switches, GUEST_6_12)
 	struct job *victim = job_start("load -n victim spin 600000 1");
 	struct job *live = tracer_start("timehist -j --slower 250ms -p %d", victim->pid);
 
+	guest_setting("/proc/sys/kernel/sched_rt_runtime_us", "-1");
+	run_ok("chrt -f -p 1 %d", victim->pid);
 	write_file("loads", "load -n hog spin 500 1; load -n chatty pipe 150 1 1");
-	run_ok("taskset -c 1 chrt -f 1 sh loads");
-	job_await(live, "holder");
-	assert_string_equal(string(reports_in(job_stop(live, SIGINT)->out), "0/holder/name"),
-			    "hog");
+	run_ok("taskset -c 1 chrt -f 2 sh loads");
+	job_await(live, "\"estimated\"");
+	for_each_json(line, reports_in(job_stop(live, SIGINT)->out), "") {
+		if (has(line, "holder/estimated"))
+			assert_string_equal(string(line, "holder/name"), "hog");
+	}
 }
 
 TEST(an_old_file_is_kept_and_the_new_one_is_private, HOST)

@@ -17,6 +17,7 @@
 
 #define TICK_NS (100 * NSEC_PER_MSEC)
 #define SETTLE_NS (50 * NSEC_PER_USEC) /* for one CPU's writes to reach another */
+#define EXPIRE_EVERY_NS NSEC_PER_SEC
 #define MAX_LAG_NS (500 * NSEC_PER_MSEC)
 #define LAG_CHECK_EVERY 64 /* events */
 #define PIPE_ECHOES 64	   /* for each tick: too few to grow into a storm */
@@ -221,6 +222,10 @@ static int tick(void *context)
 {
 	struct live *live = context;
 
+	if (live->stacks && live->stream->now_ns > live->expired_ns + EXPIRE_EVERY_NS) {
+		stacks_expire(live->stacks);
+		live->expired_ns = kernel_now(live);
+	}
 	live->stream->state->echo_allowance = live->to_terminal ? 0 : PIPE_ECHOES;
 	return pump(live);
 }

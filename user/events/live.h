@@ -12,6 +12,7 @@ struct live {
 	struct merge *merge;
 	struct ring_buffer *doorbell;
 	struct stacks *stacks;
+	u64 expired_ns; /* when those of dead processes were last let go */
 	u64 kernel_text;
 	s64 clock_offset_ns; /* from our monotonic clock to the programs', erring to the past */
 	bool to_terminal;
