@@ -5,6 +5,7 @@
 #include "base.h"
 
 #define EXIT_USAGE 2
+#define EXIT_OUR_FAILURE 125 /* with a workload, whose own status may be 1 */
 
 struct command {
 	const char *name;

@@ -65,6 +65,7 @@ TEST(the_exit_status_is_the_workloads, HOST)
 	assert_contains(expect_status(run("waitscope latency sh -c 'exit 7'"), 7)->out, "total");
 	expect_status(run("waitscope latency -- sh -c 'kill -9 $$'"), 137);
 	expect_status(run("waitscope latency -- ./plain"), 126);
+	expect_status(run("prlimit --data=4000000 waitscope record -- true"), 125);
 	expect_status(run("waitscope latency -- no-such-program"), 127);
 	expect_status(run("waitscope latency -d 50ms -- sleep 100"), 128 + SIGTERM);
 	expect_status(run("waitscope latency -d 50ms -- load -w spin 100000"), 128 + SIGTERM);

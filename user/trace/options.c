@@ -382,6 +382,8 @@ void options_parse(const struct argp *argp, int argc, char **argv, void *input,
 	/* The workload inherits our environment. */
 	if (own_format)
 		unsetenv("ARGP_HELP_FMT");
+	if (options->command)
+		out_of_memory_status = EXIT_OUR_FAILURE;
 	options->output.intervals = options->interval_ns;
 }
 

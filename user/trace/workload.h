@@ -5,8 +5,6 @@
 #include "trace/options.h"
 #include "util/signals.h"
 
-#define EXIT_OUR_FAILURE 125
-
 struct workload {
 	pid_t pid;  /* 0 if there is none, or once it has been reaped */
 	int socket; /* to the child, until it is released; else -1 */

@@ -2,10 +2,12 @@
 /* Allocation that succeeds or exits. */
 #include "util/alloc.h"
 
+int out_of_memory_status = EXIT_FAILURE;
+
 void out_of_memory(void)
 {
 	say("out of memory: trace fewer tasks, or group them into fewer rows");
-	exit(EXIT_FAILURE);
+	exit(out_of_memory_status);
 }
 
 static void *checked(void *memory)

@@ -10,6 +10,8 @@
 
 #include "util/message.h"
 
+extern int out_of_memory_status; /* to exit with */
+
 _Noreturn void out_of_memory(void);
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
