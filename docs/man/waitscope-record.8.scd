@@ -12,12 +12,12 @@ waitscope-record - scheduler events to a file
 
 # DESCRIPTION
 
-Writes switches, wakeups with the task or interrupt behind them (sched_waking, sched_wakeup and
-sched_wakeup_new), migrations, forks, execs, exits and renames. *latency*,
-*why*, *timehist*, *map*, *script*, *timeline* and *replay* read the file with
-*-i*, without root and on any machine: it carries the names of tasks, cgroups
-and containers, the counts of CPU quotas, the CPU topology, the symbols and build-ids of its stacks, and
-the clock's relation to the date.
+Writes switches, wakeups with the task or interrupt behind them (sched_waking,
+sched_wakeup and sched_wakeup_new), migrations, forks, execs, exits and renames.
+*latency*, *why*, *timehist*, *map*, *script*, *timeline* and *replay* read the
+file with *-i*, without root and on any machine: it carries the names of tasks,
+cgroups and containers, the counts of CPU quotas, the CPU topology, the symbols
+and build-ids of its stacks, and the clock's relation to the date.
 
 *waitscope*(8) has the options for targets and duration. With targets, the file
 holds all their events, and other tasks' switches on a CPU while a target waits
@@ -112,8 +112,9 @@ A JSON report of a file without its last block has _cut_short_: true.
 Each event is a 32-byte write to a buffer of its CPU, without a lock, a copy or
 a wakeup. The recorder merges and compresses them ten times a second, or when a
 buffer is a quarter full, at real-time priority if it may. Buffers take 4.5 MB
-for each CPU, and less from 17 CPUs on, down to 576 kB. With targets, other
-tasks' events cost a test each. *--last* adds the accounting that readers
+for each CPU, and less from 17 CPUs on, down to 576 kB. With targets, their
+events cost somewhat more, and other tasks' much less.
+*--last* adds the accounting that readers
 otherwise do, and *-g* a stack walk at each switch.
 
 # LIMITS
