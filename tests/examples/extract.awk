@@ -6,7 +6,7 @@ function found(text) {
 	sub(/^[ \t]*([#$] )?/, "", text)
 	gsub(/[ \t]+/, " ", text)
 	if (text ~ "(^|[ /])waitscope (" commands ")( |;|$)" && !seen[text]++)
-		print name ":" FNR, text
+		print name ":" FNR (on_line[name, FNR]++ ? "." on_line[name, FNR] : ""), text
 }
 
 function code(line) {
