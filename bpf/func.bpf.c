@@ -363,13 +363,13 @@ int user_exit(struct probe_regs *regs)
 }
 
 TEMPLATE
-int event_begin(void *ctx)
+int event_entry(void *ctx)
 {
 	return enter(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0));
 }
 
 TEMPLATE
-int event_end(void *ctx)
+int event_return(void *ctx)
 {
 	return leave(ctx, SIDE_KERNEL, call_id(EVENT_STACK_POINTER, 0), AFTER_RETURN);
 }

@@ -130,7 +130,7 @@ Beside the shared causes, *lost* has:
 	was at its limit.
 
 *too_deep*
-	Calls nested over 256 deep in one thread, or over 16,384 in all.
+	Calls nested over 256 deep in one thread, or deep calls of very many threads.
 
 *no_tally*
 	Calls that came faster than their tables could be emptied.
@@ -142,9 +142,10 @@ Beside the shared causes, *lost* has:
 # MECHANISMS
 
 *fentry*
-	The cheapest for each call, and it misses no return. It is slow to attach, so
-	where there is kprobe.multi it is used for up to 16 functions. It needs the
-	function's BTF and a unique name.
+	The cheapest for each call. It needs the function's BTF and a unique name, and is
+	slow to attach. While a task is preempted within the probe, the kernel skips it
+	for all others on that CPU. So where there is kprobe.multi, fentry is used for up
+	to 16 functions, and only if the kernel runs with preempt=none or voluntary.
 
 *kprobe.multi*
 	Attaches thousands of functions at once. It needs CONFIG_FPROBE. Before Linux
@@ -188,6 +189,9 @@ uretprobe. An exception or a coroutine of another file must not pass through it.
 
 With a single *-p* or *-t*, user probes can stop if the process's first thread exits
 before the others.
+
+Under fentry on a preemptible kernel, a skipped return that is followed by a skipped
+entry joins two calls into one. The second is counted in *lost.recursion*.
 
 Without kprobe.multi, as on Debian's 6.1, each kernel function takes tens of
 milliseconds to attach and to detach. So does each user probe before Linux 6.10.

@@ -64,6 +64,26 @@ TEST(a_glob_of_a_thousand_misses_no_sleeper, GUEST_6_12)
 	assert_equal(number(report, "lost/total"), 0);
 }
 
+/* The kernel skips an fentry program for as long as a preempted task is within it. */
+TEST(a_preemptible_kernel_loses_no_call, GUEST_6_12)
+{
+	const char *load =
+		"taskset -c 1 sh -c 'for i in 1 2 3 4; do calls getppid 20000 & done; wait'";
+	struct json_object *report, *forced;
+
+	run_ok("mkdir debug; mount -t debugfs none debug; echo full >debug/sched/preempt");
+	report = report_of(run("waitscope func " SYS "getppid -j -- %s", load));
+	forced = report_of(run("waitscope func " SYS "getppid --attach fentry -j -- %s", load));
+	run_ok("echo voluntary >debug/sched/preempt; umount debug");
+	/* The shell asks once. */
+	assert_equal(number(report, "total/latency/count"), 80001);
+	assert_equal(number(report, "lost/total"), 0);
+	assert_at_least(number(forced, "lost/total"), 1);
+	/* The kernel's count of skips does not say whose call it was. */
+	assert_between(number(forced, "total/latency/count") + number(forced, "lost/total"), 80001,
+		       80005);
+}
+
 /* Left to itself, a link for one function would follow 8 calls at a time. */
 TEST(kprobe_multi_for_one_function_misses_no_sleeper, GUEST_6_12)
 {
@@ -107,7 +127,7 @@ TEST(a_function_takes_in_its_clones, GUESTS)
 	assert_string_equal(run_ok("sed 's/^[^.]*//' clones | sort -u")->out,
 			    ".constprop.0\n.constprop.0.isra.0\n.isra.0");
 	name = run_ok("sed 's/[.].*//' clones | sort -u >stems; sort all | uniq -u | "
-		      "sort - stems | uniq -d | grep -v ^_ | head -n 1")
+		      "sort - stems | uniq -d | grep '^[a-z]' | head -n 1")
 		       ->out;
 	log = run_ok("waitscope func -v %s -- true", name)->err;
 	assert_contains(strstr(log, ": timed by") + 1, text("%s: timed by", name));

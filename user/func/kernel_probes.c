@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /*
- * Attaches to kernel functions. fentry is the cheapest for each call and never misses a return,
- * but takes milliseconds to set up for each function, and needs its BTF. kprobe.multi takes any
- * number at once. A kprobe works where neither does.
+ * Attaches to kernel functions. fentry is the cheapest for each call, but takes milliseconds to set
+ * up for each function, and needs its BTF. And while a task is preempted within an fentry program,
+ * the kernel skips that program for all others on its CPU. kprobe.multi takes any number at once.
+ * A kprobe works where neither does.
  */
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -135,9 +136,14 @@ static int link_kprobe(struct probes *probes, const struct site *site, bool on_r
  * Before 6.14 a link can follow two calls at a time for each CPU and address, and drops the rest.
  * It has no setting for that, but an address may be given more than once.
  */
+static bool needs_addresses(enum mechanism mechanism)
+{
+	return mechanism == BY_KPROBE_MULTI && !kernel_is_at_least(6, 14);
+}
+
 static size_t padded_count(struct site **sites, size_t count)
 {
-	if (!sites[0]->address || kernel_is_at_least(6, 14))
+	if (!sites[0]->address || !needs_addresses(BY_KPROBE_MULTI))
 		return count;
 	return max_u64(count, RETURN_SLOTS / 2 / libbpf_num_possible_cpus());
 }
@@ -248,6 +254,8 @@ static void attach_pending(struct probes *probes, struct functions *functions,
 			attach_multi(probes, sites, count);
 		return;
 	}
+	if (mechanism == BY_KPROBE && !kernel_has_kprobes())
+		return;
 	if (count > MANY_SITES)
 		say("%s takes %zu functions one by one, which is slow to start and to end",
 		    mechanism_names[mechanism], count);
@@ -274,27 +282,29 @@ static size_t count_pending(const struct functions *functions)
 
 int probes_attach_kernel(struct probes *probes, struct functions *functions, enum mechanism forced)
 {
-	bool any = forced > BY_KPROBE;
+	enum mechanism order[] = { BY_FENTRY, BY_KPROBE_MULTI, BY_KPROBE };
+	size_t count = count_pending(functions), tries = ARRAY_SIZE(order);
 
-	/* Most functions' names are all that fentry needs. */
-	if (!functions->kernel.count && (any || forced == BY_FENTRY))
-		attach_pending(probes, functions, BY_FENTRY);
-	if (!count_pending(functions))
+	if (!count)
 		return 0;
 	if (forced == BY_KPROBE_MULTI && !kernel_has_multi(probes))
 		return fail("this kernel has no kprobe.multi (CONFIG_FPROBE): drop --attach");
 	if (forced == BY_KPROBE && !kernel_has_kprobes())
 		return fail("this kernel has no kprobes (CONFIG_KPROBE_EVENTS): drop --attach");
-	if (kernel_functions_locate(functions))
-		return -1;
-	if (!any) {
-		attach_pending(probes, functions, forced);
-		return 0;
+	if (forced <= BY_KPROBE) {
+		order[0] = forced;
+		tries = 1;
+	} else if (count > MAX_FENTRY_SITES || kernel_may_preempt_itself()) {
+		order[0] = BY_KPROBE_MULTI;
+		order[1] = BY_FENTRY;
 	}
-	if (count_pending(functions) <= MAX_FENTRY_SITES || !kernel_has_multi(probes))
-		attach_pending(probes, functions, BY_FENTRY);
-	attach_pending(probes, functions, BY_KPROBE_MULTI);
-	if (kernel_has_kprobes())
-		attach_pending(probes, functions, BY_KPROBE);
+	/* Most functions' names are all that it takes. */
+	if (!functions->kernel.count && !needs_addresses(order[0]))
+		attach_pending(probes, functions, order[0]);
+	for (size_t i = 0; i < tries && count_pending(functions); i++) {
+		if (kernel_functions_locate(functions))
+			return -1;
+		attach_pending(probes, functions, order[i]);
+	}
 	return 0;
 }

@@ -99,5 +99,6 @@ static int attach_event(struct probes *probes, const char *template, const char 
 
 int probes_attach_events(struct probes *probes, const char *begin, const char *end)
 {
-	return attach_event(probes, "event_end", end) ?: attach_event(probes, "event_begin", begin);
+	return attach_event(probes, "event_return", end)
+		       ?: attach_event(probes, "event_entry", begin);
 }

@@ -122,7 +122,7 @@ int programs_get(struct programs *programs, struct program_copy copy)
 	return fd;
 }
 
-u64 programs_misses(const struct programs *programs)
+u64 programs_missed_entries(const struct programs *programs)
 {
 	u64 misses = 0;
 
@@ -130,6 +130,8 @@ u64 programs_misses(const struct programs *programs)
 		struct bpf_prog_info info = { 0 };
 		u32 size = sizeof(info);
 
+		if (!strstr(programs->loaded[i].copy.template, "_entry"))
+			continue;
 		if (!bpf_obj_get_info_by_fd(programs->loaded[i].fd, &info, &size))
 			misses += info.recursion_misses;
 	}

@@ -27,7 +27,7 @@ struct programs *programs_new(void);
 /* Returns a descriptor that stays the set's own, or a negative errno. A copy is made only once. */
 int programs_get(struct programs *programs, struct program_copy copy);
 
-/* How often the kernel has skipped one of them, since it was running already. */
-u64 programs_misses(const struct programs *programs);
+/* How often the kernel has skipped one that is named *_entry, since it was running already. */
+u64 programs_missed_entries(const struct programs *programs);
 
 void programs_free(struct programs *programs);

@@ -144,8 +144,8 @@ static void choose_programs(const struct func_source *source, struct func_bpf *s
 		{ skeleton->progs.user_entry, user },
 		{ skeleton->progs.user_return, user },
 		{ skeleton->progs.user_exit, user },
-		{ skeleton->progs.event_begin, events },
-		{ skeleton->progs.event_end, events },
+		{ skeleton->progs.event_entry, events },
+		{ skeleton->progs.event_return, events },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
@@ -352,11 +352,13 @@ static int snapshot(struct tracer *tracer, bool last)
 {
 	struct func_source *source = tracer->context;
 	const struct output *output = tracer->run->sink.output;
-	u64 misses = programs_misses(source->probes.programs);
+	/* A call that was skipped at only one of its ends has been counted at the other. */
+	u64 counted = source->skipped + tracer->lost[LOST_ENTRY];
+	u64 skipped = max_u64(programs_missed_entries(source->probes.programs), counted) - counted;
 
 	add_idle_threads(tracer);
-	report_lose(tracer->run->report, &lost_recursion, misses - source->misses);
-	source->misses = misses;
+	report_lose(tracer->run->report, &lost_recursion, skipped);
+	source->skipped += skipped;
 	if (source->left_out)
 		report_note(tracer->run->report, "%s", source->left_out);
 	if (source->printed && output->format == FORMAT_TEXT && !output->reports)

@@ -18,7 +18,7 @@ struct func_source {
 	struct cpu_hold *holds;
 	size_t nr_holds;
 	char *left_out;	  /* a note on the functions that could not be probed */
-	u64 misses;	  /* as last reported */
+	u64 skipped;	  /* calls, as last reported */
 	bool printed;	  /* any slow call */
 	size_t unflushed; /* their lines, since the timer last had a turn */
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause
-/* Finds tracefs. */
+/* Finds tracefs and debugfs. */
 #include "host/tracing.h"
 
 #include <errno.h>
@@ -11,9 +11,9 @@
 #include "util/file.h"
 
 /* A mount that is attached nowhere lasts only as long as its descriptor. */
-static int mount_detached(void)
+static int mount_detached(const char *type)
 {
-	int context = fsopen("tracefs", FSOPEN_CLOEXEC), root = -1;
+	int context = fsopen(type, FSOPEN_CLOEXEC), root = -1;
 
 	if (context < 0)
 		return -1;
@@ -33,7 +33,7 @@ const char *tracing_dir(void)
 		return found;
 	if (tracefs_tracing_dir_is_mounted(false, NULL) > 0)
 		return found = tracefs_tracing_dir();
-	root = mount_detached();
+	root = mount_detached("tracefs");
 	if (root < 0)
 		return NULL;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", root);
@@ -48,4 +48,14 @@ int tracepoint_id(const char *system, const char *name)
 	int id = dir ? read_number(-1, "%s/events/%s/%s/id", dir, system, name) : -1;
 
 	return id < 0 ? -(errno ?: ENOENT) : id;
+}
+
+char *debugfs_read(const char *file)
+{
+	int root = mount_detached("debugfs");
+	char *text = root < 0 ? NULL : read_text("/proc/self/fd/%d/%s", root, file);
+
+	if (root >= 0)
+		close(root);
+	return text;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Finds tracefs, for libtracefs and for plain reads, without leaving a mount behind. */
+/* Finds tracefs and debugfs, without leaving a mount behind. */
 #pragma once
 
 #include "base.h"
@@ -12,3 +12,6 @@ const char *tracing_dir(void);
 
 /* The id of a tracepoint, as perf_event_open() wants it; or -errno, -ENOENT if there is none. */
 int tracepoint_id(const char *system, const char *name);
+
+/* As read_text(), for a file of debugfs. */
+char *debugfs_read(const char *file);

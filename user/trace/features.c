@@ -10,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "host/tracing.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -37,6 +38,19 @@ bool kernel_allocates_in_hooks(void)
 bool kernel_pads_task_names(void)
 {
 	return kernel_is_at_least(5, 17);
+}
+
+/* With PREEMPT_DYNAMIC only debugfs tells, and lockdown closes that. */
+bool kernel_may_preempt_itself(void)
+{
+	AUTO_FREE char *model = NULL;
+	struct utsname system;
+
+	uname(&system);
+	if (!strstr(system.version, "PREEMPT"))
+		return false;
+	model = debugfs_read("sched/preempt");
+	return !model || !(strstr(model, "(none)") || strstr(model, "(voluntary)"));
 }
 
 static bool is_capable(int capability)

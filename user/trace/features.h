@@ -18,6 +18,9 @@ void route_libbpf_messages(void);
 /* Whether zeroes fill a task's name after its end. */
 bool kernel_pads_task_names(void);
 
+/* Whether a task can lose its CPU anywhere in the kernel, and so within a BPF program. */
+bool kernel_may_preempt_itself(void);
+
 /* Whether a hash map may allocate inside the scheduler. */
 bool kernel_allocates_in_hooks(void);
 
