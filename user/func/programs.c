@@ -11,17 +11,8 @@
 
 #include "func.h"
 
+#include "trace/loading.h"
 #include "util/alloc.h"
-
-#define LOG_SIZE (1 << 16)
-
-struct template
-{
-	const char *name;
-	struct bpf_insn *code;
-	size_t length;
-	struct bpf_prog_load_opts options;
-};
 
 struct loaded {
 	struct program_copy copy;
@@ -30,39 +21,19 @@ struct loaded {
 
 struct programs {
 	int handler;
-	struct template *templates;
+	struct program_code *templates;
 	size_t nr_templates;
 	struct loaded *loaded;
 	size_t nr_loaded;
 };
 
-static void *copy_of(const void *array, size_t count, size_t size)
-{
-	return memcpy(xcalloc(count, size), array, count * size);
-}
-
-/* libbpf insists on loading it too, and gets an empty program in its place. */
 static int keep_template(struct bpf_program *program, struct bpf_prog_load_opts *options,
 			 long cookie)
 {
-	struct bpf_insn empty[] = { { BPF_ALU64 | BPF_MOV | BPF_K }, { BPF_JMP | BPF_EXIT } };
 	struct programs *programs = (struct programs *)cookie;
-	struct template *template = array_push(programs->templates, programs->nr_templates);
 
-	template->name = bpf_program__name(program);
-	template->length = bpf_program__insn_cnt(program);
-	template->code = copy_of(bpf_program__insns(program), template->length, sizeof(*empty));
-	template->options = (struct bpf_prog_load_opts){
-		.sz = sizeof(template->options),
-		.prog_btf_fd = options->prog_btf_fd,
-		.func_info = copy_of(options->func_info, options->func_info_cnt,
-				     options->func_info_rec_size),
-		.func_info_cnt = options->func_info_cnt,
-		.func_info_rec_size = options->func_info_rec_size,
-	};
-	options->func_info_cnt = 0;
-	options->line_info_cnt = 0;
-	return bpf_program__set_insns(program, empty, ARRAY_SIZE(empty));
+	return program_code_take(array_push(programs->templates, programs->nr_templates), program,
+				 options);
 }
 
 struct programs *programs_new(void)
@@ -76,30 +47,23 @@ struct programs *programs_new(void)
 	return programs;
 }
 
-static int load(const struct template *template, const struct program_copy *copy)
+static int load(struct program_code code, const struct program_copy *copy)
 {
-	AUTO_FREE struct bpf_insn *code = copy_of(template->code, template->length, sizeof(*code));
-	AUTO_FREE char *log = verbose ? xcalloc(1, LOG_SIZE) : NULL;
-	struct bpf_prog_load_opts options = template->options;
-	int fd;
+	AUTO_FREE struct bpf_insn *insns = xcalloc(code.length, sizeof(*insns));
 
-	for (size_t i = 0; i + 1 < template->length; i++) {
-		if (code[i].code == (BPF_LD | BPF_IMM | BPF_DW) && !code[i].src_reg &&
-		    ((u64)code[i + 1].imm << 32 | (u32)code[i].imm) == FUNCTION_PLACEHOLDER) {
-			code[i].imm = copy->function;
-			code[i + 1].imm = 0;
+	code.instructions = memcpy(insns, code.instructions, code.length * sizeof(*insns));
+	for (size_t i = 0; i + 1 < code.length; i++) {
+		if (insns[i].code == (BPF_LD | BPF_IMM | BPF_DW) && !insns[i].src_reg &&
+		    ((u64)insns[i + 1].imm << 32 | (u32)insns[i].imm) == FUNCTION_PLACEHOLDER) {
+			insns[i].imm = copy->function;
+			insns[i + 1].imm = 0;
 		}
 	}
-	options.expected_attach_type = copy->attach_type;
-	options.attach_btf_id = copy->btf_id;
-	options.attach_btf_obj_fd = copy->btf_fd;
-	options.log_buf = log;
-	options.log_size = log ? LOG_SIZE : 0;
-	fd = bpf_prog_load(copy->type, template->name, "Dual BSD/GPL", code, template->length,
-			   &options);
-	if (fd < 0 && log)
-		fputs(log, stderr);
-	return fd;
+	code.type = copy->type;
+	code.options.expected_attach_type = copy->attach_type;
+	code.options.attach_btf_id = copy->btf_id;
+	code.options.attach_btf_obj_fd = copy->btf_fd;
+	return program_code_load(&code);
 }
 
 int programs_get(struct programs *programs, struct program_copy copy)
@@ -114,8 +78,8 @@ int programs_get(struct programs *programs, struct program_copy copy)
 			return programs->loaded[i].fd;
 	}
 	for (size_t i = 0; i < programs->nr_templates; i++) {
-		if (!strcmp(programs->templates[i].name, copy.template))
-			fd = load(&programs->templates[i], &copy);
+		if (!strcmp(bpf_program__name(programs->templates[i].program), copy.template))
+			fd = load(programs->templates[i], &copy);
 	}
 	if (fd >= 0)
 		*array_push(programs->loaded, programs->nr_loaded) = (struct loaded){ copy, fd };
@@ -145,11 +109,7 @@ void programs_free(struct programs *programs)
 	libbpf_unregister_prog_handler(programs->handler);
 	for (size_t i = 0; i < programs->nr_loaded; i++)
 		close(programs->loaded[i].fd);
-	for (size_t i = 0; i < programs->nr_templates; i++) {
-		free(programs->templates[i].code);
-		free((void *)programs->templates[i].options.func_info);
-	}
+	program_codes_free(programs->templates, programs->nr_templates);
 	free(programs->loaded);
-	free(programs->templates);
 	free(programs);
 }

@@ -11,6 +11,7 @@
 
 #include "base.h"
 
+#include "trace/loading.h"
 #include "util/alloc.h"
 
 /* Stands where a hook is in another program, which libbpf needs no kernel types to find. */
@@ -29,6 +30,10 @@ struct wanted_name {
 
 static struct btf *vmlinux;
 static int excerpt_fd = -1;
+
+/* Of the object that is being loaded. */
+static struct program_code *hooks;
+static size_t nr_hooks;
 
 struct btf *kernel_types(void)
 {
@@ -146,7 +151,7 @@ static int find_hook(struct bpf_program *program, struct bpf_prog_load_opts *opt
 	}
 	options->attach_prog_fd = 0;
 	options->attach_btf_id = id;
-	return 0;
+	return program_code_take(array_push(hooks, nr_hooks), program, options);
 }
 
 static int attach_hook(const struct bpf_program *program, long cookie, struct bpf_link **link)
@@ -175,6 +180,7 @@ const struct bpf_object_open_opts *kernel_types_open_options(void)
 int kernel_types_load(struct bpf_object_skeleton *skeleton)
 {
 	struct bpf_program *program;
+	int error;
 
 	if (!kernel_types() || ftruncate(excerpt_fd, 0) || lseek(excerpt_fd, 0, SEEK_SET))
 		return -errno;
@@ -182,6 +188,11 @@ int kernel_types_load(struct bpf_object_skeleton *skeleton)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
 			bpf_program__set_attach_target(program, NO_PROGRAM, NULL);
 	}
-	return write_excerpt(bpf_object__btf(*skeleton->obj))
-		       ?: bpf_object__load_skeleton(skeleton);
+	error = write_excerpt(bpf_object__btf(*skeleton->obj))
+			?: bpf_object__load_skeleton(skeleton);
+	error = error ?: program_codes_install(hooks, nr_hooks);
+	program_codes_free(hooks, nr_hooks);
+	hooks = NULL;
+	nr_hooks = 0;
+	return error;
 }
