@@ -174,13 +174,17 @@ static u64 heap_after_churn(const struct job *tracer)
 
 TEST(the_ids_of_ended_processes_are_forgotten, HOST)
 {
-	struct job *tracer;
-	u64 before;
+	static const char *const tools[] = { "offcpu -I 50ms",
+					     "func ./churner:left --slower 1ns -g" };
 
 	run_ok("sh -c 'ln -s $(command -v blocker) churner'");
-	tracer = tracer_start("offcpu -I 50ms -o /dev/null --comm churner");
-	before = heap_after_churn(tracer);
-	assert_between(heap_after_churn(tracer), 0, before + 1000);
+	for (size_t i = 0; i < ARRAY_SIZE(tools); i++) {
+		struct job *tracer = tracer_start("%s -o /dev/null --comm churner", tools[i]);
+		u64 before = heap_after_churn(tracer);
+
+		assert_between(heap_after_churn(tracer), 0, before + 1000);
+		job_stop(tracer, SIGINT);
+	}
 }
 
 TEST(every_stack_is_told_from_the_others, HOST | GUEST_6_12)

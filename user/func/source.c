@@ -198,6 +198,8 @@ static int flush_slow_calls(void *context)
 	bool wanted = source->unflushed;
 
 	source->unflushed = 0;
+	if (source->stacks)
+		stacks_expire(source->stacks);
 	return wanted ? sink_flush(&source->tracer.run->sink) : 0;
 }
 
