@@ -45,7 +45,7 @@ INLINE void counted(const struct task_struct *p);
 INLINE void counted(const struct task_struct *p)
 {
 	own_tid = bpf_get_current_pid_tgid();
-	if (config.target.workload_pid && task_tid(p) == config.target.workload_pid)
+	if (task_is_workload(p))
 		workload_tid = p->pid;
 }
 

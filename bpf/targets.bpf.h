@@ -17,6 +17,7 @@ u64 rejected_css_sets[NR_REJECTED];
 /* A bit for each tid that descends from the workload. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
 	__type(key, u32);
 	__type(value, u64);
 } lineage SEC(".maps");
@@ -49,11 +50,16 @@ INLINE bool tid_is_target(u32 tid)
 	return *target_word(tid) >> tid % 64 & 1;
 }
 
+INLINE bool task_is_workload(const struct task_struct *p)
+{
+	return config.target.workload && task_tid(p) == control.workload_pid;
+}
+
 INLINE u64 *lineage_word(u32 tid)
 {
 	u32 key = tid / 64;
 
-	return config.target.workload_pid ? bpf_map_lookup_elem(&lineage, &key) : NULL;
+	return config.target.workload ? bpf_map_lookup_elem(&lineage, &key) : NULL;
 }
 
 INLINE bool lineage_has(u32 tid)
@@ -117,7 +123,7 @@ INLINE bool task_is_target(const struct task_struct *p, const struct identity *w
 
 	if (!config.target.any)
 		return true;
-	matches = (!config.target.workload_pid || lineage_has(tid)) &&
+	matches = (!config.target.workload || lineage_has(tid)) &&
 		  target_has_ids(&config.target, who, target_id_flags) &&
 		  target_has_comm(&config.target, who);
 	if (config.target.nr_cgroups) {

@@ -54,7 +54,7 @@ int BPF_PROG(on_birth, struct task_struct *p)
 	u32 tid = p->pid;
 	struct thread *t;
 
-	if (config.target.workload_pid)
+	if (config.target.workload)
 		lineage_assign(tid, lineage_has((u32)bpf_get_current_pid_tgid()));
 	t = thread_inherit(p);
 	if (rarely(!t)) {
@@ -97,8 +97,7 @@ INLINE void thread_renumbered(struct thread *t, const struct task_struct *p, u32
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *p, int old_tid)
 {
-	bool starts_workload =
-		config.target.workload_pid && task_tid(p) == config.target.workload_pid;
+	bool starts_workload = task_is_workload(p);
 	struct thread *t;
 
 	if (trace_has_ended() || (!starts_workload && p->pid == old_tid))

@@ -35,7 +35,7 @@ struct target_config {
 	u32 nr_comms;
 	u32 nr_cgroups;
 	u32 cgroup_hierarchy; /* of those cgroups; 0 is v2 */
-	u32 workload_pid;     /* it and its descendants, from its exec on */
+	bool workload;	      /* it and its descendants, from its exec on */
 	bool pids;
 	bool tids;
 	bool any; /* of the above */
@@ -90,7 +90,8 @@ struct tracer_control {
 	u64 now_ns;   /* of the last command */
 	u64 cut_ns;   /* of the start, or of the end of the last report */
 	u64 tail;
-	u64 padding[2]; /* keeps what is written below off the line that every switch reads */
+	u64 workload_pid;
+	u64 padding; /* keeps what is written below off the line that every switch reads */
 	u64 head;
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;

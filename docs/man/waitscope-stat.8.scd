@@ -35,8 +35,9 @@ rows of tasks and cgroups show only the events that are not zero.
 
 *-r*, *--repeat* _N_
 	Do the whole run _N_ times and show the means, each with its standard error
-	in percent. Ctrl-C ends the series and reports the whole runs so far. The exit
-	status is the last run's. Excludes *-I*, *--per-thread* and *--per-process*.
+	in percent. What one run leaves running does not count in the next. Ctrl-C ends
+	the series and reports the whole runs so far. The exit status is the last run's.
+	Excludes *-I*, *--per-thread* and *--per-process*.
 
 *--metric-only*
 	Show only the metrics, on one line for each row. JSON and CSV lose *counters*.

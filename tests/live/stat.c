@@ -274,6 +274,27 @@ TEST(repeats_start_alike_and_are_averaged, HOST)
 	assert_between(number(report, "total/counters/" MARK "/spread"), 0.2, 0.4);
 }
 
+/* The first run leaves a child behind, which makes its marks during the second. */
+TEST(a_repeat_does_not_count_what_an_earlier_run_left_behind, HOST)
+{
+	struct json_object *report;
+
+	run_ok("mkfifo go done");
+	report = report_of(run("waitscope stat -r 2 -j -e " MARK " -- sh -c "
+			       "'if mkdir first; then (read x <go; faults 900 100; echo >done) & "
+			       "else echo >go; read x <done; fi; exec faults 100 100'"));
+	assert_equal(number(report, "runs"), 2);
+	assert_count(report, get(report, "total"), MARK, 100, 1, 1);
+}
+
+TEST(each_repeat_has_the_whole_duration, HOST)
+{
+	struct json_object *report = report_of(run("waitscope stat -r 4 -d 50ms -j -e task-clock"));
+
+	assert_equal(number(report, "runs"), 4);
+	assert_at_least(number(report, "end_ns") - number(report, "start_ns"), 50e6);
+}
+
 /* A run is interrupted under way, or cannot start as its target has gone. */
 TEST(a_series_that_is_cut_short_reports_its_whole_runs, HOST)
 {

@@ -180,7 +180,7 @@ static void print_mean(struct run *run)
 	struct stat_tool *stat = run->tool->context;
 	struct report *report;
 
-	if (stat->goes_on || !stat->nr_runs || !run->targets.subject)
+	if (!stat->nr_runs)
 		return;
 	report = report_new(run->tool->schema, stat->options.grouping, &run->machine);
 	report->cpus = stat->options.has_cpus ? &stat->options.cpus : NULL;
@@ -193,14 +193,13 @@ static void print_mean(struct run *run)
 	report_free(report);
 }
 
-static bool again(void *context, int status)
+static bool repeats(struct run *run)
 {
-	struct stat_tool *stat = context;
+	struct stat_tool *stat = run->tool->context;
 	bool goes_on = stat->goes_on;
 
 	stat->goes_on = false;
 	stat->tool.quiet = true;
-	stat_source_init(&stat->source, &stat->list);
 	return goes_on;
 }
 
@@ -218,8 +217,9 @@ static int run_stat(int argc, char **argv)
 	lay_out(&stat);
 	stat_source_init(&stat.source, &stat.list);
 	stat.tool = (struct tool){
-		&stat.layout.schema, &stat.source.tracer.source, &stat,		.started = started,
-		.present = present,  .finish = print_mean,	 .again = again
+		&stat.layout.schema, &stat.source.tracer.source, &stat,
+		.started = started,  .present = present,	 .finish = print_mean,
+		.repeats = repeats
 	};
 	status = run_tool(&stat.tool, &stat.options);
 	repeat_free(stat.repeat);

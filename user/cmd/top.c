@@ -154,7 +154,7 @@ static void finish(struct run *run)
 }
 
 /* The kernel tells a row's own threads by the grouping, so a new one needs a new trace. */
-static bool regroup(void *context, int status)
+static bool regroup(void *context)
 {
 	if (top.quits)
 		return false;

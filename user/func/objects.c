@@ -239,7 +239,7 @@ static bool search_targets(struct found *found, const struct targets *targets)
 		return true;
 	if (found->config->nr_cgroups)
 		search_cgroups(found);
-	else if (found->config->nr_comms && !targets->workload)
+	else if (found->config->nr_comms && !targets->config.workload)
 		search_all_processes(found);
 	return found->running;
 }

@@ -108,7 +108,7 @@ static int narrow_down(struct profile_source *profile, const struct targets *tar
 {
 	const struct profile_bpf *skeleton = profile->tracer.skeleton;
 
-	if (targets->workload)
+	if (targets->config.workload)
 		return ftrace_follow(&profile->ftrace,
 				     &(struct id_list){ &skeleton->bss->workload_tid, 1 }, true);
 	if (targets->nr_ids && !targets->config.nr_comms && !targets->config.nr_cgroups)

@@ -151,7 +151,7 @@ static void read_targets(struct mappings *mappings, const struct targets *target
 
 	for (size_t i = 0; i < targets->nr_ids; i++)
 		read_process(mappings, targets->ids[i].id, 0);
-	if (targets->workload || targets->config.pids || !(proc = opendir("/proc")))
+	if (targets->config.workload || targets->config.pids || !(proc = opendir("/proc")))
 		return;
 	while ((entry = readdir(proc))) {
 		if (parse_u64(entry->d_name, &pid))

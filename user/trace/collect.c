@@ -257,9 +257,9 @@ static void find_exiting(void *context, struct thread *thread)
 /* A parent learns of an exit before the task's last switch, which ends its last span. */
 static void await_last_switch(struct tracer *tracer)
 {
-	struct exiting exiting = { tracer->config.target.workload_pid, true };
+	struct exiting exiting = { tracer->control->workload_pid, true };
 
-	if (!exiting.pid || tracer->run->workload.pid)
+	if (!tracer->config.target.workload || tracer->run->workload.pid)
 		return;
 	for (int polls = 0; polls < LAST_SWITCH_POLLS && exiting.found; polls++) {
 		if (polls)
@@ -291,6 +291,34 @@ int collect_snapshot(struct source *source, struct run *run, bool last)
 	tracer->drain_wanted = false;
 	__atomic_store_n(&tracer->control->drain_asked, false, __ATOMIC_RELEASE);
 	return tracer->ops->snapshot ? tracer->ops->snapshot(tracer, last) : 0;
+}
+
+void collect_rewind(struct tracer *tracer, const u64 *cgroups)
+{
+	/* No tally is numbered 0, so a hold that is all zeroes has lapsed. */
+	struct tracer_control control = { .floor = 1,
+					  .tail = 1,
+					  .head = 1,
+					  .start_ns = NEVER,
+					  .workload_pid = tracer->run->workload.pid };
+
+	memcpy(control.cgroups, cgroups, sizeof(control.cgroups));
+	memset(tracer->globals, 0, tracer->globals_size);
+	memset(tracer->lost, 0, sizeof(tracer->lost));
+	*tracer->control = control;
+	/* Hooks that are attached go back to work with this. */
+	__atomic_store_n(&tracer->control->end_ns, NEVER, __ATOMIC_RELEASE);
+}
+
+int collect_restart(struct source *source)
+{
+	struct tracer *tracer = container_of(source, struct tracer, source);
+
+	tables_clear(tracer->tables);
+	if (send_to_all_cpus(tracer, TRACER_SYNC))
+		return -1;
+	collect_rewind(tracer, tracer->control->cgroups);
+	return collect_start(tracer);
 }
 
 int collect_start(struct tracer *tracer)

@@ -4,10 +4,14 @@
 
 #include "trace/tracer.h"
 
+/* Puts the program's globals as they are before a trace, with these target @cgroups. */
+void collect_rewind(struct tracer *tracer, const u64 *cgroups);
+
 /* Picks up the tasks that exist, and starts the trace. */
 int collect_start(struct tracer *tracer);
 
 int collect_snapshot(struct source *source, struct run *run, bool last);
+int collect_restart(struct source *source);
 
 /* The ring buffer's callback, and what reads the ring. @context is the tracer. */
 int collect_notice(void *context, void *data, size_t size);

@@ -134,8 +134,17 @@ static int check_targets(void *context)
 	return 0;
 }
 
+static void forget_watches_since(struct run *run, const struct watch *kept)
+{
+	for (struct watch *watch; (watch = run->watches) != kept; free(watch)) {
+		run->watches = watch->next;
+		event_free(watch->event);
+	}
+}
+
 void loop_run(struct run *run)
 {
+	const struct watch *others = run->watches;
 	int fd = run->options->output.fd;
 	struct stat output;
 
@@ -153,6 +162,7 @@ void loop_run(struct run *run)
 		run_watch(run, fd, on_reader_left, run);
 	if (!run->ended)
 		event_base_dispatch(run->events);
+	forget_watches_since(run, others);
 }
 
 int loop_open(struct run *run)
@@ -170,12 +180,7 @@ int loop_open(struct run *run)
 
 void loop_forget_watches(struct run *run)
 {
-	struct watch *watch, *next;
-
-	LL_FOREACH_SAFE(run->watches, watch, next) {
-		event_free(watch->event);
-		free(watch);
-	}
+	forget_watches_since(run, NULL);
 }
 
 void loop_close(struct run *run)

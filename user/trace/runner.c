@@ -57,27 +57,30 @@ static void announce(const struct run *run)
 		    duration(options->duration_ns).text);
 	else if (options->command)
 		say("tracing %s until %s exits; Ctrl-C ends it sooner", subject,
-		    run->targets.workload ? "it" : "the command");
+		    run->targets.config.workload ? "it" : "the command");
 	else
 		say("tracing %s; Ctrl-C ends it", subject);
 }
 
-static int prepare_live(struct run *run)
+static int fork_workload(struct run *run)
 {
 	const struct options *options = run->options;
 	bool data_on_stdout = run->tool->data_on_stdout ||
 			      (options->output.format != FORMAT_TEXT && !run->sink.path);
+
+	return options->command ? workload_fork(&run->workload, options, data_on_stdout) : 0;
+}
+
+static int prepare_live(struct run *run)
+{
 	struct rlimit files;
 
 	machine_open(&run->machine);
 	run->signal_fd = signals_take();
-	if (run->signal_fd < 0 || targets_resolve(&run->targets, options))
+	if (run->signal_fd < 0 || targets_resolve(&run->targets, run->options) ||
+	    fork_workload(run))
 		return -1;
-	if (options->command && workload_fork(&run->workload, options, data_on_stdout))
-		return -1;
-	if (run->targets.workload)
-		run->targets.config.workload_pid = run->workload.pid;
-	/* After the fork, so that the workload keeps its own limit. */
+	/* After the first fork, which notes the limit for the workloads. */
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	if (loop_open(run))
@@ -126,6 +129,28 @@ static void trace(struct run *run)
 		run->failed = !run->sink.reader_left;
 }
 
+static int restart(struct run *run)
+{
+	const struct tool *tool = run->tool;
+
+	workload_stop(&run->workload, run->ending);
+	workload_await(&run->workload, run->signal_fd);
+	run->ended = false;
+	if (fork_workload(run) || tool->source->restart(tool->source))
+		return -1;
+	return tool->started ? tool->started(run) : 0;
+}
+
+static void trace_all(struct run *run)
+{
+	trace(run);
+	while (!run->failed && run->tool->repeats && run->tool->repeats(run)) {
+		run->failed = restart(run);
+		if (!run->failed)
+			trace(run);
+	}
+}
+
 static void tear_down(struct run *run)
 {
 	if (run->tool->finish)
@@ -149,7 +174,7 @@ static int run_once(const struct tool *tool, struct options *options)
 	if (start(&run) || (source->read && (source->read(source, &run) || run_report(&run, true))))
 		run.failed = !run.sink.reader_left || options->command;
 	else if (!source->read)
-		trace(&run);
+		trace_all(&run);
 	if (run.failed && run.sink.reader_left && options->command)
 		say("the output's reader left before \"%s\" was started", options->command[0]);
 	tear_down(&run);
@@ -160,17 +185,11 @@ static int run_once(const struct tool *tool, struct options *options)
 
 int run_tool(const struct tool *tool, struct options *options)
 {
-	int status, niceness = getpriority(PRIO_PROCESS, 0);
-	struct rlimit files;
+	int status;
 
-	getrlimit(RLIMIT_NOFILE, &files);
-	status = run_once(tool, options);
-	while (tool->again && tool->again(tool->context, status)) {
-		/* Each workload inherits what we were given, not what the last run made of it. */
-		setpriority(PRIO_PROCESS, 0, niceness);
-		setrlimit(RLIMIT_NOFILE, &files);
+	do
 		status = run_once(tool, options);
-	}
+	while (tool->again && tool->again(tool->context));
 	options_free(options);
 	return status;
 }

@@ -24,6 +24,9 @@ struct source {
 	/* Optional: the number of a named task, which has exited, may go to another. */
 	void (*target_exited)(struct source *source, struct run *run, u32 id);
 
+	/* For a tool that repeats: as start, after the last snapshot. There is a new workload. */
+	int (*restart)(struct source *source);
+
 	/*
 	 * Set by a source that is no live trace. Its start is followed by this instead of the
 	 * event loop; it calls run_report() at each interval's end, and the runner for the last.
@@ -48,8 +51,10 @@ struct tool {
 	bool (*signal)(struct run *run, int number);
 	/* Undoes @started, while the event loop still exists. It is called however the run ends. */
 	void (*finish)(struct run *run);
-	/* Returns whether to do the whole run once more, with the same options. */
-	bool (*again)(void *context, int status);
+	/* After the last report: whether the source is to trace once more, and @started follow. */
+	bool (*repeats)(struct run *run);
+	/* After teardown: whether to do the whole run once more, as the options now stand. */
+	bool (*again)(void *context);
 
 	bool data_on_stdout; /* as with JSON, a workload's output must keep out of it */
 	bool quiet;	     /* no line when tracing has begun */

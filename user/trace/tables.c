@@ -28,6 +28,7 @@ struct tables {
 	struct array threads;
 	struct array tallies;
 	struct array cpus;
+	struct array lineage;
 	struct bpf_map *extra_threads;
 	struct bpf_map *target_ids;
 	u32 nr_tallies;
@@ -95,7 +96,8 @@ struct tables *tables_new(struct bpf_object *object, const struct table_sizes *s
 
 	tables->cpus.map = size_map(object, "cpu_states", sizes->nr_cpus);
 	tables->target_ids = size_map(object, "target_ids", sizes->nr_target_ids);
-	size_map(object, "lineage", config->target.workload_pid ? MAX_TIDS / 64 : 1);
+	tables->lineage.map =
+		size_map(object, "lineage", config->target.workload ? MAX_TIDS / 64 : 1);
 	return tables;
 }
 
@@ -126,7 +128,9 @@ static void *array_at(const struct array *array, u32 index)
 
 int tables_map(struct tables *tables)
 {
-	return array_map(&tables->threads) ?: array_map(&tables->tallies) ?: array_map(&tables->cpus);
+	int error = array_map(&tables->threads) ?: array_map(&tables->tallies);
+
+	return error ?: array_map(&tables->cpus) ?: array_map(&tables->lineage);
 }
 
 void tables_free(struct tables *tables)
@@ -136,7 +140,24 @@ void tables_free(struct tables *tables)
 	array_unmap(&tables->threads);
 	array_unmap(&tables->tallies);
 	array_unmap(&tables->cpus);
+	array_unmap(&tables->lineage);
 	free(tables);
+}
+
+static void array_clear(struct array *array)
+{
+	memset(array->memory, 0, array->stride * array->count);
+}
+
+void tables_clear(struct tables *tables)
+{
+	int extra_threads = bpf_map__fd(tables->extra_threads);
+
+	array_clear(&tables->threads);
+	array_clear(&tables->cpus);
+	array_clear(&tables->lineage);
+	for (u64 key; !bpf_map_get_next_key(extra_threads, NULL, &key);)
+		bpf_map_delete_elem(extra_threads, &key);
 }
 
 void tables_harvest(struct tables *tables, u64 from, u64 to,

@@ -24,6 +24,9 @@ struct tables *tables_new(struct bpf_object *object, const struct table_sizes *s
 int tables_map(struct tables *tables);
 void tables_free(struct tables *tables);
 
+/* Forgets all threads and losses, once the trace has ended. */
+void tables_clear(struct tables *tables);
+
 /* Calls @visit for the tallies numbered @from up to @to, and clears them. */
 void tables_harvest(struct tables *tables, u64 from, u64 to,
 		    void (*visit)(void *context, const struct tally *tally), void *context);
@@ -34,7 +37,7 @@ void tables_each_thread(struct tables *tables, bool has_extra,
 
 size_t tables_thread_size(const struct tables *tables);
 
-/* Over all CPUs, since loading. */
+/* Over all CPUs, since loading or clearing. */
 u64 tables_lost(const struct tables *tables, enum loss loss);
 
 /* With no @flags, the id is no target any more. */

@@ -48,7 +48,7 @@ static char *describe(const struct targets *targets, const struct options *optio
 	describe_ids(out, "pid", &options->pids);
 	describe_ids(out, "tid", &options->tids);
 	describe_names(out, ftell(out) ? " named " : " tasks named ", &options->comms);
-	if (targets->workload) {
+	if (targets->config.workload) {
 		fputs(ftell(out) ? " in" : "", out);
 		describe_command(out, options->command);
 	}
@@ -77,14 +77,15 @@ void targets_describe(struct targets *targets, const struct options *options)
 	struct target_config *config = &targets->config;
 
 	*targets = (struct targets){ 0 };
-	targets->workload = options->command && !options->all && !options->has_cpus &&
-			    !options->pids.count && !options->tids.count &&
-			    !options->cgroups.count && !options->containers.count;
+	/* Beside these, it only sets the duration. */
+	config->workload = options->command && !options->all && !options->has_cpus &&
+			   !options->pids.count && !options->tids.count &&
+			   !options->cgroups.count && !options->containers.count;
 	add_ids(targets, &options->pids, TARGET_PID);
 	add_ids(targets, &options->tids, TARGET_TID);
 	config->pids = options->pids.count;
 	config->tids = options->tids.count;
-	config->any = targets->workload || options_name_tasks(options);
+	config->any = config->workload || options_name_tasks(options);
 	config->cpus = options->has_cpus;
 	memcpy(config->cpu_mask, options->cpus.words, sizeof(config->cpu_mask));
 	/* The kernel cuts names short, so a program's full name should match too. */

@@ -16,7 +16,6 @@ struct targets {
 	struct target_config config;
 	struct target_id *ids;
 	size_t nr_ids;
-	bool workload; /* is a target, and does not just set the duration */
 	char *subject; /* "pid 1234 on CPUs 0-3" */
 };
 

@@ -21,15 +21,6 @@ static void target_exited(struct source *source, struct run *run, u32 id)
 	tables_set_target_id(tracer->tables, id, targets_id_flags(&run->targets, id));
 }
 
-void tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
-		  struct tracer_config *rodata, struct tracer_control *control)
-{
-	tracer->skeleton = opened;
-	tracer->object = object;
-	tracer->rodata = rodata;
-	tracer->control = control;
-}
-
 /* Only the cpu controller's hierarchy is watched for cgroups that come and go. */
 static bool follows_restarts(const struct tracer *tracer)
 {
@@ -73,12 +64,7 @@ static int open_program(struct tracer *tracer, struct run *run)
 				      tracer->tally_size, tracer->nr_cpus, run->targets.nr_ids };
 	tracer->tables = tables_new(*tracer->object->obj, &sizes, &tracer->config);
 	*tracer->rodata = tracer->config;
-	/* No tally is numbered 0, so a hold that is all zeroes has lapsed. */
-	*tracer->control = (struct tracer_control){
-		.floor = 1, .tail = 1, .head = 1, .start_ns = NEVER, .end_ns = NEVER
-	};
-	memcpy(tracer->control->cgroups, tracer->config.target.cgroups,
-	       sizeof(tracer->control->cgroups));
+	collect_rewind(tracer, tracer->config.target.cgroups);
 	choose_programs(tracer);
 	return 0;
 }
@@ -143,6 +129,15 @@ static int start(struct source *source, struct run *run)
 	return collect_start(tracer);
 }
 
+/* Where a tracepoint has two, removing the first one first waits for a grace period. */
+static void detach_in_reverse(struct bpf_object_skeleton *object)
+{
+	for (int i = object->prog_cnt; i--;) {
+		bpf_link__destroy(*object->progs[i].link);
+		*object->progs[i].link = NULL;
+	}
+}
+
 static void stop(struct source *source)
 {
 	struct tracer *tracer = container_of(source, struct tracer, source);
@@ -156,15 +151,19 @@ static void stop(struct source *source)
 	ring_buffer__free(tracer->notices);
 	bpf_link__destroy(tracer->census);
 	tables_free(tracer->tables);
-	if (tracer->object)
+	if (tracer->object) {
+		detach_in_reverse(tracer->object);
 		bpf_object__destroy_skeleton(tracer->object);
+	}
 	free(tracer->skeleton);
 	kernel_types_release();
 }
 
 void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context)
 {
-	*tracer = (struct tracer){ { start, collect_snapshot, stop, target_exited }, ops, context };
+	*tracer = (struct tracer){
+		{ start, collect_snapshot, stop, target_exited, collect_restart }, ops, context
+	};
 }
 
 bool tracer_check(struct tracer *tracer, char **detail)

@@ -57,7 +57,9 @@ struct tracer {
 	/* The tracer's own. */
 	struct bpf_object_skeleton *object;
 	struct tracer_config *rodata;
-	struct tracer_control *control;
+	void *globals;
+	size_t globals_size;
+	struct tracer_control *control; /* among them */
 	struct tables *tables;
 	struct ring_buffer *notices;
 	struct bpf_program *command;
@@ -77,21 +79,23 @@ extern const struct loss_kind lost_recursion;
 void tracer_init(struct tracer *tracer, const struct tracer_ops *ops, void *context);
 
 /* Opens the skeleton of that type, which becomes the tracer's. Is NULL after an error message. */
-#define TRACER_OPEN(tracer, type)                                                                  \
-	({                                                                                         \
-		const struct bpf_object_open_opts *options_ = kernel_types_open_options();         \
-		struct type *opened_ = options_ ? type##__open_opts(options_) : NULL;              \
-                                                                                                   \
-		if (opened_)                                                                       \
-			tracer_adopt(tracer, opened_, opened_->skeleton, &opened_->rodata->config, \
-				     &opened_->bss->control);                                      \
-		else                                                                               \
-			say("cannot open the BPF object: %m");                                     \
-		opened_;                                                                           \
+#define TRACER_OPEN(tracer, type)                                                          \
+	({                                                                                 \
+		const struct bpf_object_open_opts *options_ = kernel_types_open_options(); \
+		struct type *opened_ = options_ ? type##__open_opts(options_) : NULL;      \
+                                                                                           \
+		if (opened_) {                                                             \
+			(tracer)->skeleton = opened_;                                      \
+			(tracer)->object = opened_->skeleton;                              \
+			(tracer)->rodata = &opened_->rodata->config;                       \
+			(tracer)->globals = opened_->bss;                                  \
+			(tracer)->globals_size = sizeof(*opened_->bss);                    \
+			(tracer)->control = &opened_->bss->control;                        \
+		} else {                                                                   \
+			say("cannot open the BPF object: %m");                             \
+		}                                                                          \
+		opened_;                                                                   \
 	})
-
-void tracer_adopt(struct tracer *tracer, void *opened, struct bpf_object_skeleton *object,
-		  struct tracer_config *rodata, struct tracer_control *control);
 
 /* The time on the programs' clock, as of the last start, drain or snapshot. */
 static inline u64 tracer_now(const struct tracer *tracer)

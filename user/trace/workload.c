@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <poll.h>
 #include <pwd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,13 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define PATIENCE_MS 1000
+
+/* What we were started with. Each workload gets this, not what tracing has made of it. */
+static struct {
+	struct rlimit files;
+	int niceness;
+	bool known;
+} given;
 
 static const struct passwd *find_user(const char *name)
 {
@@ -39,6 +47,8 @@ static _Noreturn void run_child(int socket, char **command, const struct passwd 
 	int error = 0, status = EXIT_OUR_FAILURE;
 	char go;
 
+	setrlimit(RLIMIT_NOFILE, &given.files);
+	setpriority(PRIO_PROCESS, 0, given.niceness);
 	if (user && become(user))
 		error = errno;
 	if (read(socket, &go, 1) != 1)
@@ -63,6 +73,10 @@ int workload_fork(struct workload *workload, const struct options *options, bool
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		return fail("cannot start \"%s\": %m", options->command[0]);
+	if (!given.known) {
+		given.known = !getrlimit(RLIMIT_NOFILE, &given.files);
+		given.niceness = getpriority(PRIO_PROCESS, 0);
+	}
 	pid = fork();
 	if (!pid) {
 		close(sockets[0]);

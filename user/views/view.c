@@ -26,7 +26,7 @@ int view_run(struct view *view, struct tool tool)
 
 bool view_is_narrowed(const struct view *view)
 {
-	return view->stream.info.partial || view->stream.run->targets.workload ||
+	return view->stream.info.partial || view->stream.run->targets.config.workload ||
 	       options_name_tasks(&view->options);
 }
 
