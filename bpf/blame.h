@@ -199,7 +199,7 @@ INLINE void wait_vote(struct wait *wait, const struct holder *holder, u64 ns)
 {
 	struct held *leader = &wait->leader;
 
-	if (leader->holder.key == holder->key) {
+	if (leader->ns && leader->holder.key == holder->key) {
 		leader->ns += ns;
 	} else if (leader->ns >= ns) {
 		leader->ns -= ns;

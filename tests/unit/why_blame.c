@@ -86,6 +86,15 @@ TEST(a_few_slices_are_divided_exactly, UNIT)
 	assert_equal(waiter.wait.leader.holder.pid, HOG);
 }
 
+/* The idle task's key is 0, as is that of a leader that has never been set. */
+TEST(a_first_wait_on_an_idle_cpu_is_led_by_the_idle_task, UNIT)
+{
+	start_waiting();
+	hold(IDLE, MS);
+	end_wait(0);
+	assert_equal(waiter.wait.leader.holder.flags, HOLDER_IDLE);
+}
+
 /* The helper has half of the slices and a tenth of the time. */
 TEST(many_slices_are_sampled_by_time, UNIT)
 {
