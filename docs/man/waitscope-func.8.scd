@@ -40,7 +40,7 @@ _LIBRARY_*:*_SYMBOL_
 	In the executable of the target or the workload.
 
 In a list, a bare name belongs to the file before it: *libc:malloc,free*. C++ and
-Rust names are written as in the source; add the parameters to pick one overload.
+Rust names are written as *--list* prints them; add the parameters to pick one overload.
 Symbols also come from a debug file under /usr/lib/debug/.build-id.
 
 A function's row takes in its clones (*.isra*, *.constprop*) and all static

@@ -69,7 +69,7 @@ filter may be repeated. A _FUNC_ that matches nothing is an error.
 
 *-s* _KEY_,...
 	The same as *--sort*: *total* (the default), *avg*, *max*, *count*,
-	*self* or *name*.
+	*self*, *asleep* or *name*.
 
 # FIELDS
 
@@ -90,6 +90,11 @@ filter may be repeated. A _FUNC_ that matches nothing is an error.
 	Their time, less that of the traced calls within them. Time in functions
 	that are inlined, filtered out, too deep or under the threshold is the
 	caller's own. The five rows with the most follow a table that is cut short.
+
+*asleep_ns*
+	The time in *schedule* that this function asked for, directly or through the
+	likes of *io_schedule*. The five with the most follow those. It is 0 where
+	*schedule* is not traced, and with *nosleep-time*.
 
 *unfinished.count*, *unfinished.total_ns*
 	Calls that had not returned at the end of the report or of their task,
@@ -138,6 +143,10 @@ The outermost five levels of a command:
 Where a command's CPU time in the kernel went:
 
 	waitscope profile -s self --graph-opts nosleep-time -- ls -R /usr
+
+What a job's fsyncs do, and where they sleep:
+
+	waitscope profile -G '\*sys_fsync' -- ./job
 
 All that one process's reads call, for five seconds:
 

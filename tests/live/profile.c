@@ -61,6 +61,16 @@ TEST(a_sleep_is_one_call_and_all_is_put_back, GUESTS)
 	assert_string_equal(ftrace_state(), before);
 }
 
+TEST(the_function_that_slept_is_named, GUESTS)
+{
+	struct json_object *report = report_of(
+		run("waitscope profile -j -s asleep -T '*nanosleep,schedule' -- sleep 0.1"));
+
+	assert_string_equal(string(report, "rows/0/function"), "do_nanosleep");
+	assert_between(number(report, "rows/0/asleep_ns"), 50 * MS,
+		       number(report, "rows/0/latency/total_ns"));
+}
+
 TEST(defaults_lose_nothing_and_sleep_can_be_left_out, GUEST_6_1)
 {
 	struct json_object *report =

@@ -6,6 +6,8 @@
 
 #define START_NS 1000
 #define TID 7
+#define SCHEDULE 50
+#define IO_SCHEDULE 51
 
 static struct {
 	struct machine machine;
@@ -19,6 +21,8 @@ static struct {
 
 static char *name_of(void *unused, u64 address)
 {
+	if (address == SCHEDULE || address == IO_SCHEDULE)
+		return xstrdup(address == SCHEDULE ? "schedule" : "io_schedule");
 	return xasprintf("f%llu", address % 100);
 }
 
@@ -96,6 +100,29 @@ TEST(each_level_of_a_recursion_has_its_own_time, UNIT)
 	assert_equal(row("", "f1")->latency.moments.max_ns, 50);
 	assert_equal(row("", "f1")->self_ns, 50);
 	assert_equal(report_lost(trace.report), 0);
+}
+
+TEST(a_sleep_belongs_to_the_function_that_asked_for_it, UNIT)
+{
+	begin(GROUP_NONE);
+	enter(1, 0, 2000);
+	enter(2, 1, 2010);
+	enter(IO_SCHEDULE, 2, 2020);
+	enter(SCHEDULE, 3, 2030);
+	leave(SCHEDULE, 3, 2330, 300);
+	leave(IO_SCHEDULE, 2, 2340, 320);
+	leave(2, 1, 2350, 340);
+	enter(SCHEDULE, 1, 2400);
+	leave(SCHEDULE, 1, 2450, 50);
+	leave(1, 0, 2500, 500);
+	enter(SCHEDULE, 0, 2600);
+	leave(SCHEDULE, 0, 2607, 7);
+	finish(3000);
+	assert_equal(row("", "f2")->asleep_ns, 300);
+	assert_equal(row("", "f1")->asleep_ns, 50);
+	assert_equal(row("", "io_schedule")->asleep_ns, 0);
+	assert_equal(row("", "schedule")->asleep_ns, 7);
+	assert_equal(row("", "schedule")->self_ns, 357);
 }
 
 /* f9 is an interrupt of 100 ns. f2 takes 10 ns, and its clock reads may take in the interrupt. */

@@ -21,6 +21,9 @@ static const struct loss_kind lost_depth = {
 
 struct function_sum {
 	u64 address;
+	u32 item;
+	bool sleeps;	  /* it is schedule() */
+	bool wraps_sleep; /* that, or one like io_schedule() */
 	struct profile_row figures;
 	UT_hash_handle hh;
 };
@@ -34,8 +37,9 @@ struct frame {
 	u64 function; /* 0 if we have not seen its entry */
 	u64 since_ns; /* of the first event that told of it; 0 if none */
 	u64 callees_ns;
-	u64 early_ns; /* of interrupts just before its entry */
-	u64 late_ns;  /* and just before its return */
+	u64 asleep_ns; /* in those that wrap a sleep */
+	u64 early_ns;  /* of interrupts just before its entry */
+	u64 late_ns;   /* and just before its return */
 };
 
 struct task {
@@ -125,7 +129,20 @@ static struct task *task_of(struct calls *calls, u64 key)
 	return task;
 }
 
-static struct profile_row *figures_of(struct calls *calls, struct task *task, u64 address)
+static struct function_sum *sum_new(const struct calls *calls, u64 address)
+{
+	struct catalog *catalog = (*calls->report)->context;
+	struct function_sum *sum = xcalloc(1, sizeof(*sum));
+
+	sum->address = address;
+	sum->item = catalog_item(catalog, address);
+	sum->sleeps =
+		!calls->settings->no_sleep_time && !strcmp(catalog->names[sum->item], "schedule");
+	sum->wraps_sleep = strstr(catalog->names[sum->item], "schedule");
+	return sum;
+}
+
+static struct function_sum *sum_of(struct calls *calls, struct task *task, u64 address)
 {
 	struct sums *sums = calls->grouping == GROUP_NONE	  ? &calls->all
 			    : grouping_is_by_cpu(calls->grouping) ? &calls->by_cpu[task->cpu]
@@ -135,11 +152,10 @@ static struct profile_row *figures_of(struct calls *calls, struct task *task, u6
 
 	HASH_FIND_BYHASHVALUE(hh, sums->table, &address, sizeof(address), hash, sum);
 	if (!sum) {
-		sum = xcalloc(1, sizeof(*sum));
-		sum->address = address;
+		sum = sum_new(calls, address);
 		HASH_ADD_BYHASHVALUE(hh, sums->table, address, sizeof(address), hash, sum);
 	}
-	return &sum->figures;
+	return sum;
 }
 
 static void flush(struct calls *calls, struct sums *sums, struct tally source)
@@ -147,7 +163,7 @@ static void flush(struct calls *calls, struct sums *sums, struct tally source)
 	struct report *report = *calls->report;
 
 	for_each_entry(sum, sums->table) {
-		source.item = catalog_item(report->context, sum->address);
+		source.item = sum->item;
 		row_merge(report->schema, report_row(report, &source),
 			  &(struct row){ .data = &sum->figures });
 	}
@@ -174,7 +190,7 @@ static void add_unfinished(struct calls *calls, struct task *task, u64 now_ns)
 		/* It may have returned unseen. */
 		if (!frame->function || frame->since_ns < calls->blind_until_ns)
 			continue;
-		figures = figures_of(calls, task, frame->function);
+		figures = &sum_of(calls, task, frame->function)->figures;
 		figures->unfinished++;
 		/* Only its return would tell how much of its age was sleep. */
 		if (!calls->settings->no_sleep_time && now_ns > frame->since_ns)
@@ -309,13 +325,22 @@ static u64 claim_interrupts(struct frame *frame, const struct graph_event *event
 	return claimed;
 }
 
+/* That schedule() took the time explains nothing: who called it does. */
+static void add_sleep(struct task *task, struct function_sum *sum, u32 depth, u64 ns)
+{
+	if (sum->wraps_sleep && depth)
+		task->frames[depth - 1].asleep_ns += ns;
+	else
+		sum->figures.asleep_ns += ns;
+}
+
 static void add_return(struct calls *calls, struct task *task, const struct graph_event *event)
 {
 	struct frame frame = returning_frame(task, event);
 	u64 claimed_ns =
 		rarely(frame.early_ns | frame.late_ns) ? claim_interrupts(&frame, event) : 0;
 	u64 ns = event->duration_ns;
-	struct profile_row *figures;
+	struct function_sum *sum;
 
 	unwind_to(task, event->depth);
 	count_too_deep(calls, task, event);
@@ -332,10 +357,11 @@ static void add_return(struct calls *calls, struct task *task, const struct grap
 	/* A call that began before the trace is no sample. */
 	if (!counts(calls, task) || (!frame.function && event->time_ns < calls->start_ns + ns))
 		return;
-	figures = figures_of(calls, task, event->function);
-	moments_add(&figures->latency.moments, ns);
+	sum = sum_of(calls, task, event->function);
+	moments_add(&sum->figures.latency.moments, ns);
+	add_sleep(task, sum, event->depth, sum->sleeps ? ns : frame.asleep_ns);
 	if (usually(saw_all_of(calls, &frame, event)))
-		figures->self_ns += ns - min_u64(ns, frame.callees_ns);
+		sum->figures.self_ns += ns - min_u64(ns, frame.callees_ns);
 	else
 		report_lose(*calls->report, &lost_self, 1);
 }

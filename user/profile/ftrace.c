@@ -137,7 +137,7 @@ static int set_list(struct ftrace *ftrace, enum scope scope, const char *name,
 			continue;
 		if (option && errno == EINVAL)
 			result = fail(
-				"%s: no traceable function matches \"%s\": see \"waitscope func --list\"",
+				"%s: no traceable function matches \"%s\": search with \"waitscope func --list '*WORD*'\"",
 				option, words->names[i]);
 		else
 			result = fail("cannot write to %s in tracefs: %m", file);

@@ -99,6 +99,7 @@ static const struct column columns[] = {
 	{ .key = "latency", STORED_DIST(struct profile_row, latency) },
 	{ "SELF", "self_ns", "self", SUM(self_ns, CELL_DURATION),
 	  .help = "their time outside the traced functions that they called" },
+	{ NULL, "asleep_ns", "asleep", SUM(asleep_ns, CELL_DURATION) },
 	{ .key = "unfinished.count", SUM(unfinished, CELL_COUNT) },
 	{ .key = "unfinished.total_ns", SUM(unfinished_ns, CELL_DURATION) },
 };
@@ -115,36 +116,43 @@ const struct schema profile_schema = {
 	.item_name = item_name,
 };
 
-static u64 self_of(const struct row *row)
+static u64 time_at(const struct row *row, size_t offset)
 {
-	return ((const struct profile_row *)row->data)->self_ns;
+	return *(const u64 *)((const char *)row->data + offset);
 }
 
-static int by_self(const void *left, const void *right)
+static int by_time_at(const void *left, const void *right, void *offset)
 {
-	u64 a = self_of(*(struct row *const *)left), b = self_of(*(struct row *const *)right);
+	u64 a = time_at(*(struct row *const *)left, *(size_t *)offset);
+	u64 b = time_at(*(struct row *const *)right, *(size_t *)offset);
 
 	return (a < b) - (a > b);
 }
 
 /* The top of the table is often one chain of callers. This says where the time itself went. */
-static void print_leaders(const struct output *output, const struct report *report)
+static void print_leaders(const struct output *output, const struct report *report,
+			  const char *heading, size_t offset)
 {
 	AUTO_FREE struct row **rows = xcalloc(report->nr_rows, sizeof(*rows));
-	struct grid *grid = grid_new();
+	u64 whole_ns = time_at(report->total, offsetof(struct profile_row, self_ns));
+	struct grid *grid;
 
+	if (!whole_ns || !time_at(report->total, offset))
+		return;
 	memcpy(rows, report->rows, report->nr_rows * sizeof(*rows));
-	qsort(rows, report->nr_rows, sizeof(*rows), by_self);
-	fputs("\nMost self time:\n", output->file);
-	for (size_t i = 0; i < min_u64(NR_LEADERS, report->nr_rows) && self_of(rows[i]); i++) {
+	qsort_r(rows, report->nr_rows, sizeof(*rows), by_time_at, &offset);
+	fprintf(output->file, "\n%s:\n", heading);
+	grid = grid_new();
+	for (size_t i = 0; i < min_u64(NR_LEADERS, report->nr_rows) && time_at(rows[i], offset);
+	     i++) {
 		AUTO_FREE char *function = text_printable(rows[i]->item_name);
 		AUTO_FREE char *group = row_label(report, rows[i]);
+		u64 ns = time_at(rows[i], offset);
 
 		grid_line(grid, STYLE_PLAIN);
 		grid_left(grid, "  %s%s%s", function, *group ? " in " : "", group);
-		grid_right(grid, "%s", duration(self_of(rows[i])).text);
-		grid_right(grid, "%s",
-			   percentage((double)self_of(rows[i]) / self_of(report->total)).text);
+		grid_right(grid, "%s", duration(ns).text);
+		grid_right(grid, "%s", percentage((double)ns / whole_ns).text);
 	}
 	grid_print(grid, output);
 }
@@ -156,6 +164,9 @@ void profile_print(const struct output *output, const struct report *report)
 		return;
 	}
 	print_table(output, report);
-	if (report->nr_rows > (output->top ?: DEFAULT_TEXT_ROWS) && self_of(report->total))
-		print_leaders(output, report);
+	if (report->nr_rows <= (output->top ?: DEFAULT_TEXT_ROWS))
+		return;
+	print_leaders(output, report, "Most self time", offsetof(struct profile_row, self_ns));
+	print_leaders(output, report, "The time in schedule, by the function that went to sleep",
+		      offsetof(struct profile_row, asleep_ns));
 }

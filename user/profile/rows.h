@@ -7,6 +7,7 @@
 struct profile_row {
 	struct dist latency;
 	u64 self_ns;
+	u64 asleep_ns;
 	u64 unfinished;
 	u64 unfinished_ns;
 };
