@@ -140,17 +140,22 @@ INLINE struct thread *thread_adopt(const struct task_struct *p, const struct ide
 	return t;
 }
 
-/* The thread lives on outside the targets. User space accounts for the spans that this cuts. */
-INLINE void thread_leave(struct thread *t, const struct task_struct *p)
+/* Hands user space a copy of an entry that is about to go. */
+INLINE void thread_send(struct thread *t, const struct task_struct *p, enum notice_kind kind)
 {
-	struct notice *notice =
-		trace_is_on() ? notice_new(NOTICE_THREAD_LEFT, sizeof(THREAD_TYPE)) : NULL;
+	struct notice *notice = trace_is_on() ? notice_new(kind, sizeof(THREAD_TYPE)) : NULL;
 
 	if (notice) {
 		t->cpu = task_cpu(p);
 		bpf_probe_read_kernel(notice + 1, sizeof(THREAD_TYPE), t);
 		bpf_ringbuf_submit(notice, 0);
 	}
+}
+
+/* The thread lives on outside the targets. User space accounts for the spans that this cuts. */
+INLINE void thread_leave(struct thread *t, const struct task_struct *p)
+{
+	thread_send(t, p, NOTICE_THREAD_LEFT);
 	THREAD_LEAVING(t, p);
 	thread_free(t);
 }

@@ -91,7 +91,8 @@ struct tracer_control {
 	u64 cut_ns;   /* of the start, or of the end of the last report */
 	u64 tail;
 	u64 workload_pid;
-	u64 padding; /* keeps what is written below off the line that every switch reads */
+	u64 looked_ns; /* the last cut at which user space has read the threads */
+	/* What follows is written often, and is off the line that every switch reads. */
 	u64 head;
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;
@@ -160,6 +161,7 @@ enum notice_kind {
 	NOTICE_DRAIN,	       /* the ring of tallies is filling up */
 	NOTICE_PROCESS_MOVED,  /* to another cgroup, with threads that only a census will find */
 	NOTICE_THREAD_LEFT,    /* it is no longer a target; its struct thread follows */
+	NOTICE_THREAD_EXITED,  /* likewise; it may not have been read since the last cut */
 	NOTICE_CGROUP_MADE,    /* a struct cgroup_notice follows */
 	NOTICE_CGROUP_REMOVED, /* likewise */
 	NOTICE_TOOL,	       /* a tool numbers its own kinds from here */

@@ -259,6 +259,8 @@ INLINE void switch_out(struct waiter *w, struct why_tally *tally, struct ledger 
 		note_sleep(w, prev);
 	} else {
 		tally->head.flags |= TALLY_LAST;
+		if (rarely(w->cut_ns > control.looked_ns))
+			thread_send(&w->thread, prev, NOTICE_THREAD_EXITED);
 		thread_exited(&w->thread, prev);
 	}
 }

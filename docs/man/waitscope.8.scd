@@ -210,8 +210,8 @@ Reports count these. A command may add its own.
 	Events of threads beyond *--max-threads*.
 
 *notice*
-	Names of removed cgroups, or open spans of tasks that left the targets, that
-	did not fit the buffer.
+	Names of removed cgroups, or open spans of tasks that exited or left the
+	targets, that did not fit the buffer.
 
 *overflow*
 	Events, live or recorded, that came faster than they were read.

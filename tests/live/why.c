@@ -333,6 +333,25 @@ static int count_lines(const char *lines)
 }
 
 /* A thread that lives through an interval has all of it, whether it slept, spun or was held. */
+/* Some exit between an interval's end and the moment when their open time is read. */
+TEST(intervals_keep_the_last_span_of_threads_that_exit, HOST)
+{
+	struct job *whole = tracer_start("why -j --comm leaver");
+	struct job *parts = tracer_start("why -j --comm leaver -I 20ms");
+	long double wall_ns = 0, lost = 0;
+	struct json_object *report;
+
+	run_ok("load -n leaver dwindle 2000 500");
+	report = report_of(job_stop(whole, SIGINT));
+	for_each_json(part, reports_in(job_stop(parts, SIGINT)->out), "") {
+		wall_ns += number(part, "total/time/wall_ns");
+		lost += number(part, "lost/total");
+	}
+	lost += number(report, "lost/total");
+	assert_between(number(report, "total/time/wall_ns") - wall_ns, -(15 + 20 * lost) * MS,
+		       (15 + 20 * lost) * MS);
+}
+
 TEST(each_interval_adds_up, EVERYWHERE)
 {
 	struct test_cgroup all = favoured_cgroup("all", 10), limited = cpu_cgroup("all/limited");

@@ -135,6 +135,23 @@ static void crowd(void)
 	free(threads);
 }
 
+static void *sleeper(void *us)
+{
+	usleep((long)us);
+	return NULL;
+}
+
+static void dwindle(void)
+{
+	pthread_t *threads = calloc(first, sizeof(*threads));
+
+	for (long i = 0; i < first; i++)
+		threads[i] = start_thread(sleeper, (void *)(i * second));
+	for (long i = 0; i < first; i++)
+		pthread_join(threads[i], NULL);
+	free(threads);
+}
+
 static void *exec_cycle(void *unused)
 {
 	usleep(1000);
@@ -154,6 +171,7 @@ static const struct kind kinds[] = {
 	{ "futex", futex_pong, "N [CPU CPU]: the same through a futex" },
 	{ "storm", storm, "N: starts and joins N threads, one at a time" },
 	{ "crowd", crowd, "THREADS [N [SLEEP_US]]: all alive at once, each sleeps N times" },
+	{ "dwindle", dwindle, "THREADS US: each sleeps US longer than the last, and exits" },
 	{ "exec", exec_in_thread, ": a second thread calls exec, to cycle 20 times" },
 };
 

@@ -8,11 +8,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "trace/open_spans.h"
 #include "trace/restarts.h"
 #include "trace/tables.h"
 
-/* The kernel's view of a task may lag ours for the length of a switch, but not for this long. */
-#define SWITCH_LAG_NS NSEC_PER_MSEC
 #define LAST_SWITCH_POLLS 50
 #define LAST_SWITCH_POLL_US 200
 
@@ -73,41 +72,6 @@ static int drain(struct tracer *tracer, enum tracer_command command)
 	return 0;
 }
 
-static void add_open(struct tracer *tracer, struct thread *thread, u64 now_ns)
-{
-	struct tally source = { thread->who, thread->cpu };
-
-	if (!tracer->ops->add_open || !target_has_cpu(&tracer->config.target, thread->cpu))
-		return;
-	thread->state.edge_ns = max_u64(thread->state.edge_ns, tracer->control->start_ns);
-	tracer->ops->add_open(tracer, thread, &source, now_ns);
-}
-
-/* If a switch was withheld, the thread's open spans are not what they seem. */
-static bool is_trusted(const struct tracer *tracer, const struct thread *thread)
-{
-	u64 last_seen_ns = max_u64(thread->state.since_ns, thread->state.edge_ns);
-
-	/* A census cannot see outside our pid namespace. */
-	return thread->confirmed_stamp == thread_stamp(thread) || !thread->who.tid ||
-	       last_seen_ns + SWITCH_LAG_NS >= tracer->control->census_ns;
-}
-
-static void add_thread(void *context, struct thread *thread)
-{
-	struct tracer *tracer = context;
-
-	/* A program that reports no open spans has none to lose. */
-	if (tracer->ops->add_open && !is_trusted(tracer, thread)) {
-		if (tracer->control->end_ns != NEVER) /* else its next switch will count it */
-			report_lose(tracer->run->report, &core_losses[LOST_SWITCH], 1);
-		if (!tracer->wants_stale_threads)
-			return;
-		thread->state.phase = PHASE_UNKNOWN;
-	}
-	add_open(tracer, thread, tracer_now(tracer));
-}
-
 int collect_notice(void *context, void *data, size_t size)
 {
 	struct tracer *tracer = context;
@@ -122,11 +86,8 @@ int collect_notice(void *context, void *data, size_t size)
 		tracer->census_wanted = true;
 		return 0;
 	}
-	if (notice->kind == NOTICE_THREAD_LEFT) {
-		AUTO_FREE struct thread *thread = xcalloc(1, tables_thread_size(tracer->tables));
-
-		memcpy(thread, notice + 1, tables_thread_size(tracer->tables));
-		add_open(tracer, thread, notice->time_ns);
+	if (notice->kind == NOTICE_THREAD_LEFT || notice->kind == NOTICE_THREAD_EXITED) {
+		open_spans_notice(tracer, notice);
 		return 0;
 	}
 	if (notice->kind == NOTICE_CGROUP_MADE || notice->kind == NOTICE_CGROUP_REMOVED) {
@@ -276,13 +237,16 @@ int collect_snapshot(struct source *source, struct run *run, bool last)
 
 	if (last)
 		await_last_switch(tracer);
+	open_spans_begin(tracer);
 	if (take_census(tracer) || flush(tracer) || drain(tracer, last ? TRACER_END : TRACER_CUT))
 		return -1;
 	if (last)
 		collect_set_urgent(false);
 	run->report->end_ns = tracer_now(tracer);
 	collect_notices(tracer);
-	tables_each_thread(tracer->tables, tracer->control->nr_extra_threads, add_thread, tracer);
+	open_spans_add_present(tracer);
+	collect_notices(tracer);
+	open_spans_add_departed(tracer);
 	add_losses(tracer);
 	if (follow_restarts(tracer))
 		return -1;
@@ -326,6 +290,7 @@ int collect_start(struct tracer *tracer)
 	collect_set_urgent(true);
 	if (take_census(tracer) || send_command(tracer, TRACER_START, -1) || flush(tracer))
 		return -1;
+	tracer->control->looked_ns = tracer->control->cut_ns;
 	run_starts_at(tracer->run, tracer_now(tracer));
 	return 0;
 }

@@ -6,6 +6,7 @@
 
 #include "trace/collect.h"
 #include "trace/features.h"
+#include "trace/open_spans.h"
 #include "trace/restarts.h"
 #include "trace/tables.h"
 
@@ -147,6 +148,7 @@ static void stop(struct source *source)
 		tracer->run->machine.catch_up = NULL;
 	if (tracer->ops->close)
 		tracer->ops->close(tracer);
+	open_spans_free(&tracer->open_spans);
 	restarts_free(tracer->restarts);
 	ring_buffer__free(tracer->notices);
 	bpf_link__destroy(tracer->census);

@@ -38,6 +38,15 @@ struct tracer_ops {
 	size_t nr_losses;
 };
 
+/* For open_spans.c. */
+struct open_spans {
+	bool looking; /* for the threads of the report that is ending */
+	u64 *present; /* those that were in the table */
+	size_t nr_present;
+	struct notice **departed; /* of those that have gone since its end */
+	size_t nr_departed;
+};
+
 struct tracer {
 	struct source source;
 	const struct tracer_ops *ops;
@@ -65,6 +74,7 @@ struct tracer {
 	struct bpf_program *command;
 	struct bpf_link *census;
 	struct restarts *restarts; /* or NULL */
+	struct open_spans open_spans;
 	u32 nr_cpus;
 	u64 lost[LOST_MAX]; /* as last reported */
 	u64 recursions;
