@@ -15,17 +15,8 @@ static void look_at_task(struct waiter *w, const struct task_struct *p);
 #include "tracer.bpf.h"
 
 #include "irqtime.bpf.h"
-#include "stacks.bpf.h"
-
-/* A holder's stack is of interest once a target has waited this long. */
-#define SAMPLED_WAIT_NS NSEC_PER_MSEC
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__type(key, struct sample_key);
-	__type(value, u64);
-} samples SEC(".maps");
+#include "samples.bpf.h"
+#include "workers.bpf.h"
 
 INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 {
@@ -37,14 +28,6 @@ INLINE void note_sleep(struct waiter *w, const struct task_struct *p)
 			     BPF_CORE_READ_BITFIELD_PROBED(bits, in_memstall));
 	if (bpf_core_field_exists(more_of(p)->sched_info))
 		w->run_delay_ns = more_of(p)->sched_info.run_delay;
-}
-
-INLINE void watch_for_samples(struct ledger *ledger, const struct task_struct *p)
-{
-	u32 tid = p->pid;
-
-	if (ledger)
-		ledger->watched[tid % ARRAY_SIZE(ledger->watched)] = tid;
 }
 
 /* @queue is that of @p. */
@@ -292,49 +275,6 @@ INLINE void switch_in(struct waiter *w, struct ledger *ledger, const struct task
 		thread_tally_release(&w->thread, &tally->head);
 }
 
-/*
- * Workers need no entry in the table of threads: the kernel notes when each was queued. But since
- * 6.12 it takes that note when it moves one that is asleep, so these bound the wait too.
- */
-u64 unbound_worker_woken_ns[1024];
-
-INLINE u64 *worker_woken_ns(const struct task_struct *p)
-{
-	return &unbound_worker_woken_ns[(u32)p->pid % ARRAY_SIZE(unbound_worker_woken_ns)];
-}
-
-INLINE bool is_unbound_worker(const struct task_struct *p)
-{
-	return rarely(p->flags & PF_WQ_WORKER) && more_of(p)->nr_cpus_allowed > 1;
-}
-
-COLD void check_worker(const struct task_struct *p, u64 now, u64 clock, bool open)
-{
-	struct long_wait *wait;
-	struct notice *notice;
-	u64 queued, delay;
-
-	if (!bpf_core_field_exists(more_of(p)->sched_info))
-		return;
-	queued = more_of(p)->sched_info.last_queued;
-	delay = clock - queued;
-	if (!queued || (s64)delay < (s64)LATE_WORKER_NS || !trace_is_on())
-		return;
-	if (is_unbound_worker(p))
-		delay = min_u64(delay, now - min_u64(now, *worker_woken_ns(p)));
-	if (delay < LATE_WORKER_NS || (!(p->flags & PF_WQ_WORKER) && !serves_interrupts(p->comm)))
-		return;
-	notice = notice_new(NOTICE_LATE_WORKER, sizeof(*wait));
-	if (!notice)
-		return;
-	wait = (struct long_wait *)(notice + 1);
-	*wait = (struct long_wait){
-		.ns = delay, .end_ns = now, .tid = task_tid(p), .cpu = task_cpu(p), .open = open
-	};
-	bpf_probe_read_kernel_str(wait->comm, sizeof(wait->comm), p->comm);
-	bpf_ringbuf_submit(notice, 0);
-}
-
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
@@ -484,51 +424,4 @@ INLINE void look_at_task(struct waiter *w, const struct task_struct *p)
 	}
 	barrier();
 	seen->at_ns = now;
-}
-
-/* Whether the target @tid has been queued on this CPU for long, and not by a quota. */
-__noinline int waits_here(u32 tid, u64 now)
-{
-	struct waiter *w = (struct waiter *)thread_slot(tid);
-	const struct cfs_rq___why *queue;
-
-	if (!tid || !w || !w->thread.task || w->open.part != PART_QUEUED ||
-	    w->open.cpu != bpf_get_smp_processor_id() || now < w->open.ready_ns + SAMPLED_WAIT_NS)
-		return false;
-	queue = (const void *)w->run_queue;
-	return !kernel_has_quotas() || !queue || !BPF_CORE_READ(queue, throttle_count);
-}
-
-SEC("perf_event")
-int on_sample(void *ctx)
-{
-	struct ledger *ledger = this_ledger();
-	struct sample_key key = { 0 };
-	u64 now = bpf_ktime_get_ns(), one = 1, *count;
-	bool is_target = tid_is_target(bpf_get_current_pid_tgid());
-	int waiting = 0;
-
-	if (!ledger || !trace_is_on() || !(u32)bpf_get_current_pid_tgid())
-		return 0;
-	for (u32 i = 0; i < ARRAY_SIZE(ledger->watched) && !waiting; i++)
-		waiting = waits_here(ledger->watched[i], now);
-	if (!is_target && !waiting)
-		return 0;
-	if (ledger->softirq_since_ns)
-		key.role = SAMPLE_SOFTIRQ;
-	else if (waiting && (!is_target || why_config.kinship != KIN_TARGETS))
-		key.role = SAMPLE_HOLDER;
-	else
-		key.role = SAMPLE_TARGET;
-	key.stack = stack_capture(ctx, key.role == SAMPLE_SOFTIRQ ? STACK_KERNEL
-								  : STACK_KERNEL | STACK_USER);
-	bpf_get_current_comm(key.comm, sizeof(key.comm));
-	if (!bpf_map_update_elem(&samples, &key, &one, BPF_NOEXIST))
-		return 0;
-	count = bpf_map_lookup_elem(&samples, &key);
-	if (count)
-		__sync_fetch_and_add(count, 1);
-	else
-		lose(LOST_SAMPLE, 1);
-	return 0;
 }

@@ -6,28 +6,7 @@
 #include <stdarg.h>
 
 #include "why/holders.h"
-
-/* A part of the account is worth a sentence from this share on. */
-#define NOTABLE 0.1
-
-/* And the time for which one target ran alone, from this share of the report on. */
-#define NOTABLY_SERIAL 0.25
-
-struct story {
-	const struct report *report;
-	const struct findings *findings;
-	const struct why_row *row;
-	const u64 *part_ns;
-	char *text;
-};
-
-static struct story story_of(const struct report *report)
-{
-	const struct findings *findings = report->context;
-	const struct why_row *row = findings->focus->data;
-
-	return (struct story){ report, findings, row, row->sums.part_ns, xstrdup("") };
-}
+#include "why/traits.h"
 
 static void PRINTF(2, 3) tell(struct story *story, const char *format, ...)
 {
@@ -36,8 +15,7 @@ static void PRINTF(2, 3) tell(struct story *story, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&more, format, arguments) < 0)
-		out_of_memory();
+	more = xvasprintf(format, arguments);
 	va_end(arguments);
 	story->text = xasprintf("%s%s", before, more);
 }
@@ -45,11 +23,6 @@ static void PRINTF(2, 3) tell(struct story *story, const char *format, ...)
 static struct short_text share_of(u64 part, u64 whole)
 {
 	return percentage(whole ? (double)part / whole : 0);
-}
-
-static u64 duration_ns(const struct story *story)
-{
-	return max_u64(story->report->end_ns - story->report->start_ns, 1);
 }
 
 char *story_holder(const struct blamed *blamed)
@@ -180,16 +153,6 @@ char *story_stall(const struct report *report)
 	return story.text;
 }
 
-static double limit_cpus(const struct quota *quota)
-{
-	return quota->period_ns ? (double)quota->limit_ns / quota->period_ns : 0;
-}
-
-static double used_cpus(const struct story *story)
-{
-	return (double)story->part_ns[PART_RUNNING] / duration_ns(story);
-}
-
 static void tell_quota(struct story *story)
 {
 	const struct limit *limit = story->findings->limit;
@@ -272,11 +235,6 @@ static void tell_neighbour(struct story *story)
 	tell_weights(story);
 }
 
-static bool fills_the_machine(const struct story *story)
-{
-	return story->findings->nr_online && used_cpus(story) >= 0.85 * story->findings->nr_online;
-}
-
 static void tell_parallelism(struct story *story)
 {
 	u32 online = story->findings->nr_online;
@@ -330,47 +288,6 @@ static void tell_interrupts(struct story *story)
 		tell(story, "The %s softirq", irq_name(kind));
 	tell(story, " took %s out of its running time, and kept it queued for %s.",
 	     duration(sums->interrupted_ns[kind]).text, duration(sums->behind_irq_ns[kind]).text);
-}
-
-static bool stalls_on_memory(const struct story *story)
-{
-	u64 stall_ns = story->row->sums.memory_stall_ns;
-
-	return stall_ns && stall_ns >= NOTABLE * (why_wanted_ns(story->row) + stall_ns);
-}
-
-/* Sleep is left out, since idle threads would always make it the largest. */
-static bool is_notable(const struct story *story, u64 ns)
-{
-	return ns && ns >= NOTABLE * min_u64(duration_ns(story), why_wall_ns(story->row));
-}
-
-static bool mainly_held_up(const struct story *story)
-{
-	u64 ns = why_held_up_ns(story->row);
-
-	return is_notable(story, ns) && ns > why_waiting_ns(story->row) &&
-	       ns > story->part_ns[PART_RUNNING] / 4;
-}
-
-/* Whether the story is of one job, with more than one thread. */
-static bool is_parallel_job(const struct story *story)
-{
-	const struct report *report = story->report;
-
-	return story->findings->has_targets && !story->findings->ranks &&
-	       (report->nr_rows > 1 || (report->nr_rows && report->rows[0]->nr_threads > 1));
-}
-
-/* With the causes that keep a CPU idle, running alone is no trait of the job. */
-static bool mainly_serial(const struct story *story)
-{
-	enum cause_kind cause = story->row->verdict.causes[0];
-
-	return is_parallel_job(story) && cause != CAUSE_QUOTA && cause != CAUSE_PINNING &&
-	       cause != CAUSE_IMBALANCE &&
-	       blamed_total_ns(&story->findings->alone) >=
-		       max_u64(STALL_NS, NOTABLY_SERIAL * duration_ns(story));
 }
 
 static void tell_held_up(struct story *story)
@@ -515,99 +432,5 @@ char *story_evidence(const struct report *report, enum cause_kind kind)
 			tell_suspicion(&story);
 		tell_time_spent(&story);
 	}
-	return story.text;
-}
-
-static const char *quota_advice(const struct story *story)
-{
-	const struct limit *limit = story->findings->limit;
-	const struct why_row *row = story->row;
-
-	if (!limit || used_cpus(story) >= 0.7 * limit_cpus(&limit->quota))
-		return "raise the limit, or remove it and share the CPUs by weight.";
-	if (strcmp(limit->path,
-		   machine_cgroup(story->report->machine, row->throttled_in.id)->path) != 0)
-		return "raise the limit. It is an ancestor's, so see who else spends it: "
-		       "waitscope why --per-cgroup --cgroup ANCESTOR.";
-	if (row->peak_running > 1)
-		return "bursts spend the quota early in the period. Run fewer threads at once, "
-		       "allow a burst (cpu.max.burst), or raise the limit.";
-	return "the average is under the limit, but bursts are not. Allow a burst "
-	       "(cpu.max.burst), or raise the limit.";
-}
-
-static const char *next_step(const struct story *story)
-{
-	if (story->findings->recorded)
-		return "run waitscope why live, where it sees quotas, affinities and interrupts.";
-	if (story->row->worst[0].ns >= STALL_NS &&
-	    story->row->worst[0].throttled_ns > story->row->worst[0].ns / 2)
-		return "allow a burst (cpu.max.burst), or raise the limit.";
-	if (story->row->worst[0].ns >= STALL_NS)
-		return "add -g to see what the holder does, or catch the next stall with "
-		       "waitscope record --last 2s --trigger 50ms.";
-	if (is_notable(story, story->part_ns[PART_RUNNING]))
-		return "the time goes to its own work: add -g to see which code runs.";
-	return "waitscope offcpu --wakers, with the same target, shows what it sleeps on.";
-}
-
-/* For what story_besides() tells; or NULL. */
-static const char *advice_besides(const struct story *story)
-{
-	if (stalls_on_memory(story))
-		return "compare its memory.current with memory.high and memory.max, and raise the "
-		       "limit that it meets.";
-	if (mainly_held_up(story))
-		return "waitscope offcpu --state D, with the same target, shows where it blocks.";
-	if (mainly_serial(story))
-		return "more CPUs will not shorten what runs alone. Divide that work, or add -g to see "
-		       "which code it runs.";
-	return NULL;
-}
-
-static const char *advice(const struct story *story, enum cause_kind kind)
-{
-	const struct blamed *neighbour = story->findings->neighbour;
-	const struct weights *weights = &story->findings->weights;
-	const char *besides = advice_besides(story);
-
-	if (besides && (!kind || kind == CAUSE_OWN_THREADS || mainly_held_up(story)))
-		return besides;
-	switch (kind) {
-	case CAUSE_QUOTA:
-		return quota_advice(story);
-	case CAUSE_NEIGHBOUR:
-		if (neighbour && *blamed_class(neighbour).text)
-			return "no weight helps against a real-time task. Change its class (chrt), "
-			       "or keep the two on different CPUs.";
-		if (weights->file && !weights->own.path && !weights->other.path)
-			return "give the target a lower nice value than the neighbour (renice), or "
-			       "keep the two on different CPUs.";
-		return "raise the weight of the target, or limit or move the neighbour.";
-	case CAUSE_OWN_THREADS:
-		if (fills_the_machine(story))
-			return "it keeps every CPU busy. Fewer threads at once would each wait less, "
-			       "but only more CPUs would get the work done sooner.";
-		return "run fewer threads at once, or give it more CPUs.";
-	case CAUSE_PINNING:
-		return "widen its affinity or cpuset (taskset -p, cpuset.cpus), or pin it elsewhere.";
-	case CAUSE_IMBALANCE:
-		return "see whether load balancing is off for these CPUs (isolcpus, an isolated "
-		       "cpuset); if so, pin each thread to its own.";
-	case CAUSE_INTERRUPTS:
-		return "move the interrupts (/proc/irq/*/smp_affinity, RPS) or the target to other "
-		       "CPUs. -g shows what the softirqs do.";
-	case CAUSE_STEAL:
-		return "move to a host that is less crowded, or to dedicated CPUs.";
-	default:
-		return next_step(story);
-	}
-}
-
-char *story_advice(const struct report *report, enum cause_kind kind)
-{
-	struct story story = story_of(report);
-
-	tell(&story, "Try: %s", advice(&story, kind));
 	return story.text;
 }
