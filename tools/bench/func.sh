@@ -20,16 +20,19 @@ kernel_call() {
 	done
 }
 
+# Each tool is measured above an empty pair that is attached as its own is.
 user_call() {
 	load="calls ticks $calls" program=$(command -v calls)
-	floor=$(added "empty-uprobes $program tick" "$load" $calls)
-	peer=$(calc "$(added "funclatency $program:tick" "$load" $calls) - $floor")
-	figure "func: an empty uprobe pair" "$floor" instr
+	plain=$(added "empty-uprobes $program tick" "$load" $calls)
+	multi=$(added "empty-uprobes $program tick multi" "$load" $calls)
+	peer=$(calc "$(added "funclatency $program:tick" "$load" $calls) - $plain")
+	figure "func: an empty uprobe pair" "$plain" instr
+	figure "func: the same, through uprobe.multi" "$multi" instr
 	compare "func: added to a user call, above that" \
-		"$(calc "$(added "waitscope func $program:tick" "$load" $calls) - $floor")" \
+		"$(calc "$(added "waitscope func $program:tick" "$load" $calls) - $multi")" \
 		funclatency "$peer" instr 0.5x 0.3x
 	compare "func: the same, --attach exits" \
-		"$(calc "$(added "waitscope func $program:tick --attach exits" "$load" $calls) - $floor")" \
+		"$(calc "$(added "waitscope func $program:tick --attach exits" "$load" $calls) - $multi")" \
 		funclatency "$peer" instr
 }
 

@@ -12,6 +12,16 @@
 
 #define MAX_FENTRY_SITES 16 /* where there is kprobe.multi */
 
+/* Linux 6.6's uprobe.multi, which libbpf 1.1 and its headers do not know. */
+#define ATTACH_UPROBE_MULTI 48
+
+/* In one file. */
+struct places {
+	u64 *offsets;
+	u64 *cookies;
+	size_t count;
+};
+
 struct probes {
 	struct programs *programs;
 	int *links;
@@ -36,7 +46,9 @@ void probes_detach(struct probes *probes, size_t keep);
 int probes_keep(struct probes *probes, int link);
 int probes_link_event(struct probes *probes, struct perf_event_attr *attributes, int pid,
 		      int program, u64 cookie);
-/* A descriptor for the event, or a negative errno. */
+/* A descriptor for the link or the event, or a negative errno. */
+int probe_link_multi(int program, const char *path, int pid, const struct places *places,
+		     bool on_return);
 int probe_open(struct perf_event_attr *attributes, int pid);
 /* @source is "kprobe" or "uprobe"; @name a function or a file. */
 struct perf_event_attr probe_attributes(const char *source, bool on_return, const char *name,

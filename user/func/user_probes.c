@@ -7,9 +7,6 @@
 #include "func/probes.h"
 #include "trace/features.h"
 
-/* Linux 6.6's uprobe.multi, which libbpf 1.1 and its headers do not know. */
-#define ATTACH_UPROBE_MULTI 48
-
 struct uprobe_multi_request {
 	u32 program, target, attach_type, flags;
 	u64 path, offsets, counter_offsets, cookies;
@@ -22,12 +19,6 @@ enum hook {
 	HOOK_RETURN,
 	HOOK_ENTRY,
 	NR_HOOKS,
-};
-
-struct places {
-	u64 *offsets;
-	u64 *cookies;
-	size_t count;
 };
 
 static void add_place(struct places *places, u64 offset, u64 cookie)
@@ -50,13 +41,9 @@ static void add_places(struct places *places, const struct site *site, enum hook
 		add_place(places, site->address, function);
 }
 
-static int link_places(struct probes *probes, const char *path, int pid, enum hook hook,
-		       const struct places *places, bool multi)
+int probe_link_multi(int program, const char *path, int pid, const struct places *places,
+		     bool on_return)
 {
-	static const char *const templates[] = { "user_exit", "user_return", "user_entry" };
-	int program = programs_get(probes->programs,
-				   (struct program_copy){ templates[hook], BPF_PROG_TYPE_KPROBE,
-							  multi ? ATTACH_UPROBE_MULTI : 0 });
 	struct uprobe_multi_request request = {
 		.program = program,
 		.attach_type = ATTACH_UPROBE_MULTI,
@@ -64,15 +51,26 @@ static int link_places(struct probes *probes, const char *path, int pid, enum ho
 		.offsets = (u64)places->offsets,
 		.cookies = (u64)places->cookies,
 		.count = places->count,
-		.on_return = hook == HOOK_RETURN,
+		.on_return = on_return,
 		.pid = pid < 0 ? 0 : pid,
 	};
+	int link = syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+
+	return link < 0 ? -errno : link;
+}
+
+static int link_places(struct probes *probes, const char *path, int pid, enum hook hook,
+		       const struct places *places, bool multi)
+{
+	static const char *const templates[] = { "user_exit", "user_return", "user_entry" };
+	int program = programs_get(probes->programs,
+				   (struct program_copy){ templates[hook], BPF_PROG_TYPE_KPROBE,
+							  multi ? ATTACH_UPROBE_MULTI : 0 });
 	int result = 0;
 
-	if (multi) {
-		result = syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
-		return probes_keep(probes, result < 0 ? -errno : result);
-	}
+	if (multi)
+		return probes_keep(
+			probes, probe_link_multi(program, path, pid, places, hook == HOOK_RETURN));
 	for (size_t i = 0; i < places->count && !result; i++) {
 		struct perf_event_attr attributes =
 			probe_attributes("uprobe", hook == HOOK_RETURN, path, places->offsets[i]);
