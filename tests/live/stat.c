@@ -313,7 +313,29 @@ TEST(a_series_that_is_cut_short_reports_its_whole_runs, HOST)
 	job = job_await(job_start("waitscope stat -r 9999 -j -p %d -- echo ran", target->pid),
 			"ran\nran\n");
 	job_stop(target, SIGKILL);
-	assert_at_least(number(get(reports_in(job_wait(job)->out), "0"), "runs"), 1);
+	assert_between(number(get(reports_in(job_wait(job)->out), "0"), "runs"), 1, 9998);
+}
+
+TEST(a_series_ends_with_its_cgroup, HOST)
+{
+	struct test_cgroup brief = cpu_cgroup("brief");
+	struct job *job = run("waitscope stat -r 9 -j -c %1$s -- sh -c 'mkdir first || rmdir %1$s'",
+			      brief.dir);
+	struct json_object *report = get(reports_in(expect_status(job, 125)->out), "0");
+
+	assert_contains(job->err, "no cgroup");
+	assert_equal(number(report, "runs"), 2);
+	assert_contains(job->out, "ended during the trace");
+}
+
+/* The signal comes while waitscope waits for the first run's workload to go. */
+TEST(a_signal_between_runs_ends_the_series, HOST)
+{
+	struct job *job = run(
+		"waitscope stat -r 9 -d 300ms -j -- sh -c "
+		"'trap \"trap : TERM; kill $PPID; sleep 0.1; exit 3\" TERM; while :; do sleep 0.01; done'");
+
+	assert_equal(number(get(reports_in(expect_status(job, 3)->out), "0"), "runs"), 1);
 }
 
 TEST(text_csv_and_usage_errors, HOST)

@@ -199,7 +199,6 @@ static bool repeats(struct run *run)
 	bool goes_on = stat->goes_on;
 
 	stat->goes_on = false;
-	stat->tool.quiet = true;
 	return goes_on;
 }
 

@@ -35,7 +35,7 @@ struct repeat {
 	s64 realtime_offset_ns;
 	struct repeated_row *rows;
 	struct repeated_row *total;
-	struct report *losses;
+	struct report *losses; /* and notes */
 };
 
 static struct repeated_row *row_new(const struct repeat *repeat, const char *name)
@@ -106,6 +106,15 @@ static void add_row(const struct repeat *repeat, struct repeated_row *into, cons
 	}
 }
 
+static void add_note(struct report *notes, const char *note)
+{
+	for (size_t i = 0; i < notes->nr_notes; i++) {
+		if (!strcmp(notes->notes[i], note))
+			return;
+	}
+	report_note(notes, "%s", note);
+}
+
 void repeat_add(struct repeat *repeat, const struct report *report)
 {
 	for (size_t i = 0; i < report->nr_rows; i++) {
@@ -122,6 +131,8 @@ void repeat_add(struct repeat *repeat, const struct report *report)
 	sums_add(&repeat->elapsed, report->end_ns - report->start_ns);
 	for (size_t i = 0; i < report->nr_losses; i++)
 		report_lose(repeat->losses, report->losses[i].kind, report->losses[i].count);
+	for (size_t i = 0; i < report->nr_notes; i++)
+		add_note(repeat->losses, report->notes[i]);
 	repeat->end_ns = report->end_ns;
 	repeat->realtime_offset_ns = report->machine->realtime_offset_ns;
 	repeat->nr_runs++;
@@ -163,6 +174,8 @@ static void describe_runs(const struct repeat *repeat, struct report *report)
 			    "Each figure is the mean of %llu runs, which took %s +- %.2f%%.",
 			    repeat->nr_runs, duration(report->end_ns - report->start_ns).text,
 			    100 * elapsed);
+	for (size_t i = 0; i < repeat->losses->nr_notes; i++)
+		add_note(report, repeat->losses->notes[i]);
 	for (size_t i = 0; i < repeat->losses->nr_losses; i++)
 		report_lose(report, repeat->losses->losses[i].kind,
 			    repeat->losses->losses[i].count);

@@ -229,9 +229,8 @@ static int complete(struct tracer *tracer, bool last)
 			cpu_counts(report, cpu);
 		covered = counters_cover(source->counters, cpu);
 		report_lose(report, &losses[LOST_CPU - LOST_TOOL], !covered);
-		if (!covered && !last &&
-		    (counters_open_cpu(source->counters, source->list, cpu) ||
-		     hand_over_counters(tracer)))
+		if (!covered && (counters_open_cpu(source->counters, source->list, cpu) ||
+				 hand_over_counters(tracer)))
 			return -1;
 	}
 	for (size_t i = 0; i < source->list->nr_events && !source->config.timed; i++)

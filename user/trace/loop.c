@@ -163,6 +163,7 @@ void loop_run(struct run *run)
 	if (!run->ended)
 		event_base_dispatch(run->events);
 	forget_watches_since(run, others);
+	check_targets(run);
 }
 
 int loop_open(struct run *run)

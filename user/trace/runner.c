@@ -109,6 +109,36 @@ static int start(struct run *run)
 	return tool->started ? tool->started(run) : 0;
 }
 
+static void trace_once(struct run *run)
+{
+	if (run->options->command && workload_release(&run->workload))
+		return;
+	loop_run(run);
+	/* After Ctrl-C, the reader may well be a pager with someone in front of it. */
+	spool_last_words(run->sink.spool, run->ending.number && !run->ending.from_keyboard);
+	if (!run->failed && !run->sink.reader_left && run_report(run, true))
+		run->failed = !run->sink.reader_left;
+}
+
+/* Returns whether the next trace of a series has begun. */
+static bool restart(struct run *run)
+{
+	const struct tool *tool = run->tool;
+	struct targets found;
+
+	workload_stop(&run->workload, run->ending);
+	workload_await(&run->workload, run->signal_fd, &run->ending);
+	loop_take_signals(run);
+	if (run->ending.number)
+		return false;
+	run->ended = false;
+	/* A cgroup or container that has gone would give rows of zeroes. */
+	run->failed = targets_resolve(&found, run->options) || fork_workload(run) ||
+		      tool->source->restart(tool->source) || (tool->started && tool->started(run));
+	targets_free(&found);
+	return !run->failed;
+}
+
 static void trace(struct run *run)
 {
 	/* A signal during start-up ends the run before the workload has begun. */
@@ -120,35 +150,9 @@ static void trace(struct run *run)
 	}
 	if (!run->tool->quiet)
 		announce(run);
-	if (run->options->command && workload_release(&run->workload))
-		return;
-	loop_run(run);
-	/* After Ctrl-C, the reader may well be a pager with someone in front of it. */
-	spool_last_words(run->sink.spool, run->ending.number && !run->ending.from_keyboard);
-	if (!run->failed && !run->sink.reader_left && run_report(run, true))
-		run->failed = !run->sink.reader_left;
-}
-
-static int restart(struct run *run)
-{
-	const struct tool *tool = run->tool;
-
-	workload_stop(&run->workload, run->ending);
-	workload_await(&run->workload, run->signal_fd);
-	run->ended = false;
-	if (fork_workload(run) || tool->source->restart(tool->source))
-		return -1;
-	return tool->started ? tool->started(run) : 0;
-}
-
-static void trace_all(struct run *run)
-{
-	trace(run);
-	while (!run->failed && run->tool->repeats && run->tool->repeats(run)) {
-		run->failed = restart(run);
-		if (!run->failed)
-			trace(run);
-	}
+	do
+		trace_once(run);
+	while (!run->failed && run->tool->repeats && run->tool->repeats(run) && restart(run));
 }
 
 static void tear_down(struct run *run)
@@ -159,7 +163,7 @@ static void tear_down(struct run *run)
 	run->tool->source->stop(run->tool->source);
 	workload_stop(&run->workload, run->ending);
 	run->failed |= sink_close(&run->sink) != 0;
-	workload_await(&run->workload, run->signal_fd);
+	workload_await(&run->workload, run->signal_fd, &run->ending);
 	loop_close(run);
 	report_free(run->report);
 	targets_free(&run->targets);
@@ -174,7 +178,7 @@ static int run_once(const struct tool *tool, struct options *options)
 	if (start(&run) || (source->read && (source->read(source, &run) || run_report(&run, true))))
 		run.failed = !run.sink.reader_left || options->command;
 	else if (!source->read)
-		trace_all(&run);
+		trace(&run);
 	if (run.failed && run.sink.reader_left && options->command)
 		say("the output's reader left before \"%s\" was started", options->command[0]);
 	tear_down(&run);

@@ -144,7 +144,7 @@ void workload_stop(struct workload *workload, struct caught_signal ending)
 	kill(workload->pid, SIGCONT);
 }
 
-void workload_await(struct workload *workload, int signal_fd)
+void workload_await(struct workload *workload, int signal_fd, struct caught_signal *ending)
 {
 	int timeout = PATIENCE_MS;
 
@@ -155,12 +155,12 @@ void workload_await(struct workload *workload, int signal_fd)
 			say("waiting for \"%s\" (pid %d) to exit; Ctrl-C kills it", workload->name,
 			    workload->pid);
 			timeout = -1;
-		} else if (!signals_next(signal_fd, &caught) || !caught.ends) {
-			continue;
-		} else if (timeout < 0 && (caught.number == SIGINT || caught.number == SIGTERM)) {
-			kill(workload->pid, SIGKILL);
-		} else {
-			workload_stop(workload, caught);
+		} else if (signals_next(signal_fd, &caught) && caught.ends) {
+			*ending = caught;
+			if (timeout < 0 && (caught.number == SIGINT || caught.number == SIGTERM))
+				kill(workload->pid, SIGKILL);
+			else
+				workload_stop(workload, caught);
 		}
 	}
 }

@@ -24,5 +24,6 @@ bool workload_reap(struct workload *workload, bool wait);
 /* Asks it to exit, as suits the signal, if any, that ended the trace. */
 void workload_stop(struct workload *workload, struct caught_signal ending);
 
-/* Reaps it. It may need time to save its work, so only a further signal kills it. */
-void workload_await(struct workload *workload, int signal_fd);
+/* Reaps it. It may need time to save its work, so only a further signal, kept in @ending, kills it.
+ */
+void workload_await(struct workload *workload, int signal_fd, struct caught_signal *ending);
