@@ -202,7 +202,7 @@ TEST(bad_usage_is_explained, HOST)
 		{ "--graph-opts tail true", "nosleep-time" },
 		{ "-m 16 true", "like 512K or 64M" },
 		{ "-T vfs_read:traceoff true", "no kernel function" },
-		{ "-s size true", "total, avg, max, count, self, name" },
+		{ "-s size true", "total, avg, max, count, self, asleep, name" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

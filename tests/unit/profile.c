@@ -125,6 +125,22 @@ TEST(a_sleep_belongs_to_the_function_that_asked_for_it, UNIT)
 	assert_equal(row("", "schedule")->self_ns, 357);
 }
 
+TEST(an_open_call_has_its_sleeps_and_a_gap_passes_none_on, UNIT)
+{
+	begin(GROUP_NONE);
+	enter(1, 0, 2000);
+	enter(SCHEDULE, 1, 2010);
+	leave(SCHEDULE, 1, 2310, 300);
+	trace.next.blind_until_ns = 2400;
+	leave(2, 0, 2410, 20);
+	enter(3, 0, 2500);
+	enter(SCHEDULE, 1, 2510);
+	leave(SCHEDULE, 1, 2550, 40);
+	finish(3000);
+	assert_equal(row("", "f2")->asleep_ns, 0);
+	assert_equal(row("", "f3")->asleep_ns, 40);
+}
+
 /* f9 is an interrupt of 100 ns. f2 takes 10 ns, and its clock reads may take in the interrupt. */
 static void interrupted_call(bool at_return, bool within)
 {

@@ -181,20 +181,31 @@ static bool counts(const struct calls *calls, const struct task *task)
 	return task->is_target && target_has_cpu(calls->target, task->cpu);
 }
 
+/* That schedule() took the time explains nothing: who called it does. */
+static void add_sleep(struct task *task, struct function_sum *sum, u32 depth, u64 ns)
+{
+	if (sum->wraps_sleep && depth)
+		task->frames[depth - 1].asleep_ns += ns;
+	else
+		sum->figures.asleep_ns += ns;
+}
+
 static void add_unfinished(struct calls *calls, struct task *task, u64 now_ns)
 {
-	for (u32 depth = 0; depth < task->depth && counts(calls, task); depth++) {
-		const struct frame *frame = &task->frames[depth];
-		struct profile_row *figures;
+	for (u32 depth = task->depth; depth-- && counts(calls, task);) {
+		struct frame *frame = &task->frames[depth];
+		struct function_sum *sum;
 
 		/* It may have returned unseen. */
 		if (!frame->function || frame->since_ns < calls->blind_until_ns)
 			continue;
-		figures = &sum_of(calls, task, frame->function)->figures;
-		figures->unfinished++;
+		sum = sum_of(calls, task, frame->function);
+		sum->figures.unfinished++;
 		/* Only its return would tell how much of its age was sleep. */
 		if (!calls->settings->no_sleep_time && now_ns > frame->since_ns)
-			figures->unfinished_ns += now_ns - frame->since_ns;
+			sum->figures.unfinished_ns += now_ns - frame->since_ns;
+		add_sleep(task, sum, depth, frame->asleep_ns);
+		frame->asleep_ns = 0;
 	}
 }
 
@@ -325,15 +336,6 @@ static u64 claim_interrupts(struct frame *frame, const struct graph_event *event
 	return claimed;
 }
 
-/* That schedule() took the time explains nothing: who called it does. */
-static void add_sleep(struct task *task, struct function_sum *sum, u32 depth, u64 ns)
-{
-	if (sum->wraps_sleep && depth)
-		task->frames[depth - 1].asleep_ns += ns;
-	else
-		sum->figures.asleep_ns += ns;
-}
-
 static void add_return(struct calls *calls, struct task *task, const struct graph_event *event)
 {
 	struct frame frame = returning_frame(task, event);
@@ -359,11 +361,12 @@ static void add_return(struct calls *calls, struct task *task, const struct grap
 		return;
 	sum = sum_of(calls, task, event->function);
 	moments_add(&sum->figures.latency.moments, ns);
-	add_sleep(task, sum, event->depth, sum->sleeps ? ns : frame.asleep_ns);
-	if (usually(saw_all_of(calls, &frame, event)))
-		sum->figures.self_ns += ns - min_u64(ns, frame.callees_ns);
-	else
+	if (rarely(!saw_all_of(calls, &frame, event))) {
 		report_lose(*calls->report, &lost_self, 1);
+		return;
+	}
+	sum->figures.self_ns += ns - min_u64(ns, frame.callees_ns);
+	add_sleep(task, sum, event->depth, sum->sleeps ? ns : frame.asleep_ns);
 }
 
 void calls_add(struct calls *calls, const struct graph_event *event)
