@@ -38,6 +38,9 @@ The options that choose targets, duration, rows and output are in *waitscope*(8)
 *-i*, *--input* _FILE_
 	Read a recording or a perf.data. See *RECORDINGS*.
 
+*-f*, *--force*
+	Use a damaged recording as far as it is sound.
+
 *-s* _KEY_,...
 	The same as *--sort*. The keys are *waiting* (the default: queued and
 	throttled time), *share*, *running*, *queued*, *throttled*, *io*, *blocked*,

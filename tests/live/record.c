@@ -302,6 +302,24 @@ TEST(losses_are_counted_and_a_kill_leaves_a_readable_file, HOST)
 	assert_at_least(number(report_of(job), "total/delay/count"), 50);
 }
 
+TEST(each_reader_takes_the_remedy_for_damage, HOST)
+{
+	static const char *const readers[] = { "latency", "why",    "timehist",
+					       "map",	  "script", "timeline -o trace" };
+
+	run_ok("waitscope record -- load cycle 1200 10 1000");
+	run_ok("printf XXXX | dd of=waitscope.data bs=1 seek=$(($(stat -c %%s waitscope.data) - 60)) conv=notrunc");
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		struct job *job;
+
+		assert_contains(
+			expect_status(run("waitscope %s -i waitscope.data", readers[i]), 1)->err,
+			"-f");
+		job = run_ok("waitscope %s -f -i waitscope.data", readers[i]);
+		assert_contains(text("%s%s", job->out, job->err), "only the start");
+	}
+}
+
 static glob_t dated_files(size_t expected)
 {
 	glob_t files = { 0 };
@@ -352,6 +370,35 @@ TEST(the_flight_recorder_catches_each_stall, GUEST_6_1)
 	assert_equal(number(report, "lost/total"), 0);
 }
 
+TEST(a_trigger_that_is_pending_at_the_end_gets_its_file, GUEST_6_1)
+{
+	struct job *victim = job_start("load -n victim spin 600000 1");
+	struct job *recorder =
+		tracer_start("record --last 10m --trigger 250ms --aftermath 5m -p %d", victim->pid);
+	glob_t files;
+
+	stall();
+	sleep_ms(200);
+	assert_contains(expect_status(job_stop(recorder, SIGINT), 0)->err, "for a CPU: wrote");
+	files = dated_files(1);
+	assert_at_least(number(read_back("-i %s", files.gl_pathv[0]), "total/delay/max_ns"),
+			250 * MS);
+	globfree(&files);
+}
+
+/* One file for the first delay, and one at the end for all the others. */
+TEST(a_storm_that_overflows_the_buffer_makes_no_more_files, HOST)
+{
+	glob_t files;
+
+	assert_contains(
+		run_ok("waitscope record --last 10m --trigger 1ns --buffer 1 -- load pipe 600000 0 0")
+			->err,
+		"raise --buffer");
+	files = dated_files(2);
+	globfree(&files);
+}
+
 /* The hog outlasts the test, so the victim's delay never ends. */
 TEST(a_task_that_never_gets_the_cpu_trips_the_trigger, GUEST_6_12)
 {
@@ -376,7 +423,7 @@ TEST(a_full_disk_leaves_a_readable_file, GUEST_6_1)
 	struct job *job;
 
 	run_ok("sh -c 'mkdir small && mount -t tmpfs -o size=24k none small'");
-	job = run("waitscope record -o small/file -- load cycle 1000000 10 100");
+	job = run("waitscope record -o small/file -- load cycle 1000000 10 1000");
 	run_ok("sh -c 'cp small/file . && umount small'");
 	assert_contains(expect_status(job, 125)->err, "No space left");
 	job = run_ok("waitscope latency -j -i file");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause
 /* waitscope why: wall time by state, the cause of the waiting, and who held the CPU. */
 #include "command.h"
+#include "views/raw.h"
 #include "why/recorded.h"
 
 struct arguments {
@@ -40,7 +41,7 @@ static const struct argp argp = {
 	"  waitscope why -g -p 1234               also what the holders of its CPU were running\n"
 	"  waitscope why -i waitscope.data        as much as a recording can tell",
 	(const struct argp_child[]){
-		REPORT_CHILDREN, { &short_sort_argp }, { &input_argp }, { 0 } },
+		REPORT_CHILDREN, { &short_sort_argp }, { &input_argp }, { &force_argp }, { 0 } },
 };
 
 static int run_live(struct tool *tool, struct arguments *arguments)
@@ -64,7 +65,7 @@ static int run_recorded(struct tool *tool, struct arguments *arguments)
 			"-g samples stacks live: for a recording's, use \"waitscope timehist -i %s\"",
 			arguments->options.input_path);
 	recorded_why_init(&recorded, tool, &arguments->options);
-	status = run_tool(tool, &arguments->options);
+	status = run_stream_tool(tool, &recorded.stream, &arguments->options);
 	recorded_why_free(&recorded);
 	return status;
 }

@@ -96,6 +96,11 @@ void flight_add(struct flight *flight, struct bytes block)
 }
 
 /* A storm of delays makes a file for each stretch of --last, not one for each delay. */
+static u64 earliest_file_ns(const struct flight *flight)
+{
+	return flight->written_ns ? flight->written_ns + flight->options.last_ns : 0;
+}
+
 static void trip(struct flight *flight, const struct task *task, u64 delay_ns)
 {
 	const struct flight_options *options = &flight->options;
@@ -108,8 +113,7 @@ static void trip(struct flight *flight, const struct task *task, u64 delay_ns)
 	if (flight->triggered_ns != NEVER)
 		return;
 	flight->triggered_ns = now_ns;
-	flight->due_ns = max_u64(now_ns + options->aftermath_ns,
-				 flight->written_ns ? flight->written_ns + options->last_ns : 0);
+	flight->due_ns = max_u64(now_ns + options->aftermath_ns, earliest_file_ns(flight));
 }
 
 void flight_watch(struct flight *flight, const struct stream_event *event)
@@ -202,8 +206,16 @@ static void write_dated_file(struct flight *flight, bool triggered)
 		remember_file(flight, name);
 		say("%swrote %s to %s (%s)", reason ?: "", duration(now_ns - start_ns).text, name,
 		    file_size(file.size).text);
+		if (triggered && start_ns > flight->triggered_ns)
+			say("that file starts after the first of its delays: raise --buffer");
 	}
 	flight->recorder->failed |= destination_close(&file) != 0;
+}
+
+void flight_end(struct flight *flight)
+{
+	if (flight->due_ns != NEVER)
+		write_dated_file(flight, true);
 }
 
 static void forget_old(struct flight *flight)
@@ -229,7 +241,8 @@ int flight_tick(struct flight *flight)
 	u64 now_ns = flight->recorder->stream.now_ns;
 	bool full = flight->size > flight->options.buffer_size;
 	/* When memory runs short, the trigger matters more than its aftermath. */
-	bool due = now_ns >= flight->due_ns || (full && flight->due_ns != NEVER);
+	bool due = now_ns >= flight->due_ns ||
+		   (full && flight->due_ns != NEVER && now_ns >= earliest_file_ns(flight));
 	bool ends = now_ns - latest->start_ns >= flight->options.last_ns / SEGMENTS ||
 		    latest->size - latest->key_size >= flight->options.buffer_size / SEGMENTS;
 

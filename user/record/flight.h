@@ -21,5 +21,8 @@ void flight_ask(struct flight *flight);
 /* Between events: forgets what is too old, and writes a dated file if one is due. */
 int flight_tick(struct flight *flight);
 
+/* Writes the dated file that is still to come, if any. The encoder must have been flushed. */
+void flight_end(struct flight *flight);
+
 /* Writes all but the ending, and says when it starts. The encoder must have been flushed. */
 int flight_write(struct flight *flight, struct destination *destination, u64 *start_ns);

@@ -8,8 +8,8 @@
 #include "record/flight.h"
 
 #define FLUSH_EVERY_NS (850 * NSEC_PER_MSEC) /* so a kill loses at most a second */
-#define QUOTAS_EVERY_NS (950 * NSEC_PER_MSEC)
-#define QUOTAS_TIME_SHARE 200 /* with many cgroups, they are read more seldom */
+#define COUNTS_EVERY_NS (950 * NSEC_PER_MSEC)
+#define COUNTS_TIME_SHARE 200 /* with many cgroups or tasks, they are read more seldom */
 #define TIDY_EVERY_NS (60 * NSEC_PER_SEC)
 
 struct defined {
@@ -136,12 +136,7 @@ static void write_quota(void *context, const char *path, const struct quota *quo
 
 static void write_quotas(struct recorder *recorder)
 {
-	u64 began_ns = monotonic_ns();
-
 	quota_watch_collect(recorder->stream.quotas, write_quota, recorder);
-	recorder->quotas_due_ns =
-		recorder->stream.now_ns +
-		max_u64(QUOTAS_EVERY_NS, QUOTAS_TIME_SHARE * (monotonic_ns() - began_ns));
 }
 
 static int write_losses(struct recorder *recorder, const struct report *report)
@@ -171,6 +166,21 @@ int recorder_catch_up(struct recorder *recorder, bool whole)
 	return encoder_flush(recorder->encoder);
 }
 
+/* What no event tells of. It goes in now and then, so that a file that is cut short has it too. */
+static int write_counts(struct recorder *recorder)
+{
+	u64 began_ns = monotonic_ns();
+	int result;
+
+	write_quotas(recorder);
+	result = live_count_losses(&recorder->stream)
+			 ?: write_losses(recorder, recorder->stream.run->report);
+	recorder->counts_due_ns =
+		recorder->stream.now_ns +
+		max_u64(COUNTS_EVERY_NS, COUNTS_TIME_SHARE * (monotonic_ns() - began_ns));
+	return result;
+}
+
 static int begin(struct stream *stream)
 {
 	struct recorder *recorder = recorder_of(stream);
@@ -185,7 +195,7 @@ static int begin(struct stream *stream)
 	stream->run->machine.container_named = container_named;
 	stream->run->machine.container_named_context = recorder;
 	recorder->flushed_ns = recorder->tidied_ns = stream->now_ns;
-	recorder->quotas_due_ns = stream->now_ns + QUOTAS_EVERY_NS;
+	recorder->counts_due_ns = stream->now_ns + COUNTS_EVERY_NS;
 	quota_watch_all(stream->quotas);
 	if (recorder->flight)
 		return flight_begin(recorder->flight);
@@ -207,12 +217,11 @@ static int flush(struct stream *stream)
 
 	/* Cgroups come and go all night. */
 	if (stream->now_ns - recorder->tidied_ns > TIDY_EVERY_NS) {
-		machine_expire_cgroups(&stream->run->machine, recorder->tidied_ns);
 		hash_destroy(recorder->defined, free);
 		recorder->tidied_ns = stream->now_ns;
 	}
-	if (stream->now_ns >= recorder->quotas_due_ns)
-		write_quotas(recorder);
+	if (stream->now_ns >= recorder->counts_due_ns && write_counts(recorder))
+		return -1;
 	if (recorder->flight)
 		return flight_tick(recorder->flight);
 	/* By now the workload has started, so a mistyped command has replaced nothing. */
@@ -241,8 +250,11 @@ static int conclude(struct run *run, struct report **finished, bool last)
 	u64 start_ns = report->start_ns, nr_switches = encoder_nr_switches(recorder->encoder);
 
 	write_quotas(recorder);
-	if (write_losses(recorder, report) || encoder_flush(recorder->encoder) ||
-	    (recorder->flight && recorder->to_file &&
+	if (write_losses(recorder, report) || encoder_flush(recorder->encoder))
+		return -1;
+	if (recorder->flight)
+		flight_end(recorder->flight);
+	if ((recorder->flight && recorder->to_file &&
 	     destination_open(destination, destination->name)) ||
 	    (recorder->flight && flight_write(recorder->flight, destination, &start_ns)) ||
 	    destination_take(destination, encode_ending(report->end_ns)) ||

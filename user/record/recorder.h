@@ -22,7 +22,7 @@ struct recorder {
 	struct defined *defined; /* the cgroups and stacks that need not be written again */
 	u64 flushed_ns;
 	u64 tidied_ns;
-	u64 quotas_due_ns;
+	u64 counts_due_ns;
 	u64 losses_written[NR_UNTIMED_LOSSES];
 	bool to_file;
 	bool failed; /* in a way that did not end the run */
