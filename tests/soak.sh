@@ -120,9 +120,8 @@ many_threads() {
 		counts grown-$tool "100,000 threads that came later" '.rows[].threads' 100001
 	done
 	for tool in $reporters export; do
-		free=$(awk '/^MemFree/ { print $2 }' /proc/meminfo)
 		start $tool $(command_of $tool) --comm load $([ $tool = export ] || echo -j --per-comm)
-		echo "$tool: $(((free - $(awk '/^MemFree/ { print $2 }' /proc/meminfo)) / 1024)) MB among 100,000 threads"
+		echo "$tool: $(($(memory_of $tool) / 1024)) MB among 100,000 threads"
 		[ $tool != export ] || check export "it is scraped" wget -qO- 127.0.0.1:9849/metrics
 		stop $tool
 	done

@@ -200,11 +200,40 @@ TEST(a_pod_that_is_made_anew_is_followed, HOST)
 		job_start(
 			"env WAITSCOPE_HOST_ROOT=. waitscope latency --container shop/db-0 -j -I 50"),
 		"tracing");
+	struct job *within = job_await(
+		job_start(
+			"env WAITSCOPE_HOST_ROOT=. waitscope latency --container shop/db-0/app -c %s -j -I 50",
+			top.dir),
+		"tracing");
+	struct test_cgroup new = pod_container("pod2", "bb22" ID_END);
 
-	pod_container("pod2", "bb22" ID_END);
 	run_ok("rmdir %s %s/pod1", old.dir, top.dir);
+	run_until_seen(within, new, "app");
 	run_until_seen(tracer, cpu_cgroup("kubepods/pod2/cc33" ID_END), "sidecar");
 	job_await(tracer, "shop/db-0 restarted");
+}
+
+static struct job *start_in(struct test_cgroup cgroup, const char *name)
+{
+	return job_await(job_start("%s", inside(cgroup, text("load -n %s crowd 1 1000000", name))),
+			 "crowd is up");
+}
+
+/* The id of "web" starts with "db". */
+TEST(a_recording_takes_a_name_as_a_live_trace_does, HOST)
+{
+	struct json_object *report;
+
+	cpu_cgroup("slice");
+	start_in(docker_container("db11" ID_END, "web"), "in-web");
+	start_in(docker_container("db22" ID_END, "db"), "in-db");
+	run_ok("env WAITSCOPE_HOST_ROOT=. waitscope record -d 50ms");
+	report = report_of(run("waitscope latency -i waitscope.data --container db -j"));
+	assert_non_null(find_row(report, "name", "in-db"));
+	assert_null(find_row(report, "name", "in-web"));
+	assert_contains(
+		expect_status(run("waitscope latency -i waitscope.data --container d"), 1)->err,
+		"could be any of");
 }
 
 TEST(a_missing_container_is_an_error, HOST)

@@ -125,6 +125,32 @@ TEST(sleeping_threads_move_with_their_process, HOST)
 		assert_between(all_of(row, "wait"), 100 * MS, wall - 200 * MS);
 }
 
+/* Makes 6,000 cgroups, each with a task, and removes them. Returns the tracer's heap in kB. */
+static u64 heap_after_cgroups(const struct job *tracer, const char *parent, char round)
+{
+	run_ok("sh -c 'for i in $(seq 6000); do d=%s/%c$i; mkdir $d; (echo 0 >$d/cgroup.procs); "
+	       "until rmdir $d; do :; done; done'",
+	       parent, round);
+	return strtoull(strstr(file_text(text("/proc/%d/status", tracer->pid)), "RssAnon:") +
+				strlen("RssAnon:"),
+			NULL, 10);
+}
+
+TEST(removed_cgroups_are_forgotten_unless_the_report_names_them, HOST)
+{
+	struct test_cgroup parent = cpu_cgroup("churn"), first = cpu_cgroup("churn/first");
+	struct job *plain = tracer_start("latency -j");
+	struct job *threads = tracer_start("latency -j --per-thread --comm early");
+	u64 before;
+
+	run_ok("%s", inside(first, "load -n early cycle 3"));
+	run_ok("sh -c 'until rmdir %s; do :; done'", first.dir);
+	before = heap_after_cgroups(plain, parent.dir, 'a');
+	assert_between(heap_after_cgroups(plain, parent.dir, 'b'), 0, before + 600);
+	assert_string_equal(string(report_of(job_stop(threads, SIGINT)), "rows/0/cgroup"),
+			    first.path);
+}
+
 TEST(a_removed_cgroup_keeps_its_name_and_its_throttling, HOST | GUEST_6_1)
 {
 	struct test_cgroup gone = cpu_cgroup("gone");

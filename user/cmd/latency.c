@@ -160,6 +160,15 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 				    (const void *)(notice + 1));
 }
 
+static void hold_cgroups(struct tracer *tracer)
+{
+	for_each_entry(row, tracer->run->report->table)
+		machine_hold_cgroup(
+			&tracer->run->machine,
+			((const struct latency_row *)row->data)->worst.delay.who.cgroup);
+	quota_watch_sweep(((struct latency *)tracer->context)->quotas);
+}
+
 static int add_notes(struct tracer *tracer, bool last)
 {
 	struct latency *latency = tracer->context;
@@ -178,6 +187,7 @@ static const struct tracer_ops ops = {
 	.add_tally = add_tally,
 	.add_open = add_open,
 	.notice = on_notice,
+	.hold_cgroups = hold_cgroups,
 	.snapshot = add_notes,
 	.close = close_program,
 };

@@ -3,35 +3,33 @@
 #include "events/state.h"
 #include "host/container.h"
 
-/* Users give a cgroup as a directory, or as a path in the hierarchy with or without its slash. */
-static bool is_within(const struct machine *machine, const char *path, const char *name)
+static void match_again(void *stream, struct task *task)
 {
-	const char *mount = machine->cpu_hierarchy.mount;
-	AUTO_FREE char *wanted = NULL;
-	size_t length;
-
-	if (mount && cgroup_path_is_within(name, mount))
-		name += strlen(mount);
-	name += strspn(name, "/");
-	for (length = strlen(name); length && name[length - 1] == '/';)
-		length--;
-	wanted = xasprintf("/%.*s", (int)length, name);
-	return cgroup_path_is_within(path, wanted);
+	task->matches = task->matches && stream_matches(stream, &task->who);
 }
 
-static bool cgroup_matches(struct run *run, u64 id)
+/* Until time has passed, a better match for a name can still take the place of a worse. */
+static bool cgroup_matches(struct stream *stream, u64 id)
 {
-	const struct name_list *paths = &run->options->cgroups;
+	struct run *run = stream->run;
+	struct stream_state *state = stream->state;
 	const struct name_list *containers = &run->options->containers;
 	const struct cgroup *cgroup = machine_cgroup(&run->machine, id);
-	bool in_path = !paths->count, in_container = !containers->count;
+	bool in_container = !containers->count;
 
-	for (size_t i = 0; i < paths->count && !in_path; i++)
-		in_path = is_within(&run->machine, cgroup->path, paths->names[i]);
-	for (size_t i = 0; i < containers->count && !in_container; i++)
-		in_container = container_matches(cgroup->container, cgroup->container_id,
-						 containers->names[i]);
-	return in_path && in_container;
+	if (!state->choices)
+		state->choices = xcalloc(containers->count + 1, sizeof(*state->choices));
+	for (size_t i = 0; i < containers->count; i++) {
+		struct container_choice *choice = &state->choices[i];
+		u32 before = choice->match;
+
+		in_container |= container_choose(choice, cgroup->container, cgroup->container_id,
+						 containers->names[i],
+						 stream->now_ns > stream->info.start_ns);
+		if (before && choice->match != before)
+			stream_each_task(stream, match_again, stream);
+	}
+	return in_container && targets_take_in_cgroup(run->options, &run->machine, cgroup->path);
 }
 
 bool stream_matches(struct stream *stream, const struct identity *who)
@@ -45,7 +43,7 @@ bool stream_matches(struct stream *stream, const struct identity *who)
 	if (!target_has_ids(target, who, id_flags) || !target_has_comm(target, who))
 		return false;
 	if ((run->options->cgroups.count || run->options->containers.count) &&
-	    !cgroup_matches(run, who->cgroup))
+	    !cgroup_matches(stream, who->cgroup))
 		return false;
 	stream->state->any_match = true;
 	return true;
@@ -73,13 +71,35 @@ int stream_check_cpus(struct stream *stream)
 	return 0;
 }
 
+static int check_choices(const struct stream *stream)
+{
+	const struct name_list *wanted = &stream->run->options->containers;
+	const struct container_choice *choices = stream->state->choices;
+
+	for (size_t i = 0; choices && i < wanted->count; i++) {
+		if (choices[i].rival)
+			return fail(
+				"\"%s\" could be any of the containers %s, %s: name one in full, or by its id",
+				wanted->names[i], choices[i].name, choices[i].rival);
+	}
+	return 0;
+}
+
+void stream_free_choices(struct stream *stream)
+{
+	for (size_t i = 0; stream->state->choices && i < stream->run->options->containers.count;
+	     i++)
+		container_choice_free(&stream->state->choices[i]);
+	free(stream->state->choices);
+}
+
 int stream_check_matches(struct stream *stream)
 {
 	const struct run *run = stream->run;
 	AUTO_FREE char *subject = NULL;
 
 	if (!run->targets.config.any || stream->state->any_match)
-		return 0;
+		return check_choices(stream);
 	subject = text_printable(run->targets.subject);
 	return fail("%s has no task that matches %s: list what it has with "
 		    "\"waitscope latency -i FILE --per-%s\"",

@@ -34,6 +34,7 @@ void stream_close(struct stream *stream)
 	if (state->input.file && state->input.file != stdin)
 		fclose(state->input.file);
 	free(state->cpus);
+	stream_free_choices(stream);
 	free(state->subject);
 	free(state);
 	stream->state = NULL;

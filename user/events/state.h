@@ -61,6 +61,7 @@ struct stream_state {
 
 	struct live *live;
 	struct input input;
+	struct container_choice *choices; /* for each that --container names */
 	bool any_match;
 	char *subject; /* of the reports, when reading */
 };
@@ -105,6 +106,7 @@ int stream_mark_loss(struct stream *stream, const struct loss_kind *kind, u32 cp
 bool stream_matches(struct stream *stream, const struct identity *who);
 int stream_check_cpus(struct stream *stream);
 int stream_check_matches(struct stream *stream);
+void stream_free_choices(struct stream *stream);
 
 /* holder.c: @slices are newest first, with the start in time_ns and the key in task. */
 struct stream_holder holder_among(struct stream *stream, const struct stay *stay,

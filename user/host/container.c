@@ -109,9 +109,27 @@ static enum match match_of(const char *name, const char *id, const char *wanted)
 	return MATCH_NONE;
 }
 
-bool container_matches(const char *name, const char *id, const char *wanted)
+bool container_choose(struct container_choice *choice, const char *name, const char *id,
+		      const char *wanted, bool is_final)
 {
-	return match_of(name, id, wanted) != MATCH_NONE;
+	enum match match = match_of(name, id, wanted);
+
+	if (!match || match < choice->match)
+		return false;
+	if (!choice->match || (match > choice->match && !is_final)) {
+		container_choice_free(choice);
+		*choice = (struct container_choice){ match, xstrdup(name) };
+	} else if (!choice->rival && strcmp(name, choice->name) != 0 &&
+		   (match != MATCH_POD || choice->match != MATCH_POD)) {
+		choice->rival = xstrdup(name);
+	}
+	return true;
+}
+
+void container_choice_free(struct container_choice *choice)
+{
+	free(choice->name);
+	free(choice->rival);
 }
 
 bool container_is_or_is_in(const char *name, const char *full_name)

@@ -36,8 +36,20 @@ void runtimes_thaw(struct runtimes *runtimes);
 bool container_identify(struct runtimes *runtimes, const char *path, struct container *container);
 void container_release(struct container *container);
 
-/* Whether a user who says @wanted may mean this container, whose @name is NULL if it is none. */
-bool container_matches(const char *name, const char *id, const char *wanted);
+/* What a name stands for, among containers that come one by one. It starts as zeroes. */
+struct container_choice {
+	u32 match;
+	char *name;
+	char *rival; /* that it could stand for as well; or NULL */
+};
+
+/*
+ * Whether @wanted means this container, whose @name is NULL if it is none. A better match displaces
+ * the choice, unless that @is_final.
+ */
+bool container_choose(struct container_choice *choice, const char *name, const char *id,
+		      const char *wanted, bool is_final);
+void container_choice_free(struct container_choice *choice);
 
 /* Whether @full_name is that of the container @name, which may be NULL, or of its pod. */
 bool container_is_or_is_in(const char *name, const char *full_name);

@@ -145,6 +145,14 @@ int machine_name_containers(void *context)
 	return 0;
 }
 
+void machine_hold_cgroup(struct machine *machine, u64 id)
+{
+	struct cgroup *cgroup = find_cgroup(machine, id);
+
+	if (cgroup)
+		cgroup->held = true;
+}
+
 void machine_expire_cgroups(struct machine *machine, u64 ns)
 {
 	struct cgroup *cgroup = machine->cgroups, *next;
@@ -153,9 +161,11 @@ void machine_expire_cgroups(struct machine *machine, u64 ns)
 	HASH_CLEAR(hh, machine->cgroups);
 	for (; cgroup; cgroup = next) {
 		next = cgroup->hh.next;
-		if (cgroup->removed_ns && cgroup->removed_ns < ns)
+		if (cgroup->removed_ns && cgroup->removed_ns < ns && !cgroup->held) {
 			cgroup_free(cgroup);
-		else
-			HASH_ADD(hh, machine->cgroups, id, sizeof(cgroup->id), cgroup);
+			continue;
+		}
+		cgroup->held = false;
+		HASH_ADD(hh, machine->cgroups, id, sizeof(cgroup->id), cgroup);
 	}
 }

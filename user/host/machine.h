@@ -13,6 +13,7 @@ struct cgroup {
 	char *container; /* its name; NULL outside containers */
 	char *container_id;
 	u64 removed_ns; /* 0 while it lives */
+	bool held;	/* through the next expiry */
 	UT_hash_handle hh;
 };
 
@@ -54,6 +55,9 @@ void cgroup_set_container(struct cgroup *cgroup, const char *name, const char *i
  */
 int machine_watch_containers(struct machine *machine);
 int machine_name_containers(void *machine);
+
+/* Keeps it, if it is known, through the next expiry. */
+void machine_hold_cgroup(struct machine *machine, u64 id);
 
 /* Forgets the cgroups removed before @ns, so that memory stays flat under churn. */
 void machine_expire_cgroups(struct machine *machine, u64 ns);

@@ -2,6 +2,8 @@
 /* CPU quotas, from cpu.stat and cpu.max or their v1 counterparts. */
 #include "host/quota.h"
 
+#include <unistd.h>
+
 #include "report/report.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -29,6 +31,7 @@ struct recorded {
 };
 
 struct marked {
+	bool was_throttled; /* and is gone */
 	UT_hash_handle hh;
 	char path[];
 };
@@ -126,7 +129,7 @@ static void visit_cgroup(void *context, u64 id, const char *path)
 
 void quota_watch_removed(struct quota_watch *watch, const struct cgroup_notice *notice)
 {
-	if (notice->quota.periods)
+	if (watch->wants_all ? notice->quota.periods : notice->quota.throttled_periods)
 		*array_push(watch->removed, watch->nr_removed) =
 			(struct removed){ notice->id, xstrdup(notice->path), notice->quota };
 }
@@ -185,6 +188,30 @@ void quota_watch_collect(struct quota_watch *watch,
 	forget_removed(watch);
 	hash_destroy(watch->previous, free);
 	hash_destroy(watch->marks, free);
+	watch->last_marked = 0;
+}
+
+void quota_watch_sweep(struct quota_watch *watch)
+{
+	struct marked *mark, *next;
+
+	for (size_t i = 0; i < watch->nr_removed; i++) {
+		HASH_FIND_STR(watch->marks, watch->removed[i].path, mark);
+		if (mark)
+			mark->was_throttled = true;
+	}
+	mark = watch->marks;
+	HASH_CLEAR(hh, watch->marks);
+	for (; mark; mark = next) {
+		AUTO_FREE char *directory =
+			xasprintf("%s%s", watch->machine->cpu_hierarchy.mount, mark->path);
+
+		next = mark->hh.next;
+		if (mark->was_throttled || !access(directory, F_OK))
+			HASH_ADD_STR(watch->marks, path, mark);
+		else
+			free(mark);
+	}
 	watch->last_marked = 0;
 }
 

@@ -38,3 +38,6 @@ struct report;
 
 /* The same, as notes in @report. */
 void quota_watch_note(struct quota_watch *watch, struct report *report);
+
+/* Forgets the marks of cgroups that were removed without having been throttled. */
+void quota_watch_sweep(struct quota_watch *watch);

@@ -12,6 +12,8 @@
 #include "trace/restarts.h"
 #include "trace/tables.h"
 
+#define REMOVALS_PER_SWEEP 256
+#define SWEEP_MARGIN_NS (2 * NSEC_PER_SEC)
 #define LAST_SWITCH_POLLS 50
 #define LAST_SWITCH_POLL_US 200
 
@@ -95,6 +97,7 @@ int collect_notice(void *context, void *data, size_t size)
 			machine_learn_cgroup(&tracer->run->machine, body->id, body->path);
 
 		cgroup->removed_ns = notice->kind == NOTICE_CGROUP_REMOVED ? notice->time_ns : 0;
+		tracer->nr_removed += notice->kind == NOTICE_CGROUP_REMOVED;
 	}
 	if (tracer->ops->notice)
 		tracer->ops->notice(tracer, notice, size);
@@ -144,12 +147,36 @@ static int follow_restarts(struct tracer *tracer)
 	return result;
 }
 
+/*
+ * A report may be days away. Forgets the cgroups that it will not name, apart from the latest,
+ * which events that are still in a buffer may.
+ */
+static int sweep_cgroups(struct tracer *tracer)
+{
+	struct run *run = tracer->run;
+
+	if (tracer->nr_removed < REMOVALS_PER_SWEEP + HASH_COUNT(run->report->table) / 8)
+		return 0;
+	if (drain(tracer, TRACER_RETIRE))
+		return -1;
+	for_each_entry(row, run->report->table)
+		machine_hold_cgroup(&run->machine, row->who.cgroup);
+	if (tracer->ops->hold_cgroups)
+		tracer->ops->hold_cgroups(tracer);
+	machine_expire_cgroups(&run->machine,
+			       tracer_now(tracer) - min_u64(tracer_now(tracer), SWEEP_MARGIN_NS));
+	tracer->nr_removed = 0;
+	return 0;
+}
+
 int collect_when_asked(void *context)
 {
 	struct tracer *tracer = context;
 
 	collect_notices(tracer);
 	if (tracer->census_wanted && take_census(tracer))
+		return -1;
+	if (sweep_cgroups(tracer))
 		return -1;
 	/* Looking up a cgroup during a drain can swallow the next request for one. */
 	while (tracer->drain_wanted) {

@@ -2,6 +2,8 @@
 /* Finds the successor of a target cgroup: by its container's or pod's name, or else by its path. */
 #include "trace/restarts.h"
 
+#include <sys/stat.h>
+
 #include "host/container.h"
 
 struct followed {
@@ -35,16 +37,34 @@ static void find_name(struct followed *target, const struct machine *machine)
 	}
 }
 
+/* It may have gone, and its successor have come, before the hooks were attached. */
+static void catch_up(struct machine *machine, struct cgroup *cgroup)
+{
+	AUTO_FREE char *directory = xasprintf("%s%s", machine->cpu_hierarchy.mount, cgroup->path);
+	AUTO_FREE char *path = cgroupfs_path(&machine->cpu_hierarchy, cgroup->id);
+	struct stat successor;
+
+	if (path)
+		return;
+	cgroup->removed_ns = monotonic_ns();
+	if (!stat(directory, &successor))
+		machine_learn_cgroup(machine, successor.st_ino, cgroup->path);
+}
+
 struct restarts *restarts_new(struct run *run, u64 *ids)
 {
 	struct restarts *restarts = xcalloc(1, sizeof(*restarts));
 
 	*restarts = (struct restarts){ run, ids, run->targets.config.nr_cgroups };
 	for (u32 i = 0; i < restarts->count; i++) {
-		restarts->all[i].path = xstrdup(machine_cgroup(&run->machine, ids[i])->path);
+		struct cgroup *cgroup = machine_cgroup(&run->machine, ids[i]);
+
+		catch_up(&run->machine, cgroup);
+		restarts->all[i].path = xstrdup(cgroup->path);
 		if (run->options->containers.count)
 			find_name(&restarts->all[i], &run->machine);
 	}
+	restarts_follow(restarts);
 	return restarts;
 }
 
@@ -57,10 +77,11 @@ void restarts_free(struct restarts *restarts)
 	free(restarts);
 }
 
-/* Beside --cgroup, a container counts only where it was found. */
-static bool may_move(const struct restarts *restarts, const char *from, const char *to)
+/* --cgroup may have been given in a way that only the file system can resolve. */
+static bool may_move(const struct run *run, const char *from, const char *to)
 {
-	return !restarts->run->options->cgroups.count || !strncmp(from, to, basename(from) - from);
+	return !strncmp(from, to, basename(from) - from) ||
+	       targets_take_in_cgroup(run->options, &run->machine, to);
 }
 
 /* Parents come before their children, so the first cgroup of that name is the container's own. */
@@ -70,7 +91,7 @@ static void find_new_path(const struct restarts *restarts, struct followed *targ
 		size_t length;
 
 		if (cgroup->removed_ns || !container_is_or_is_in(cgroup->container, target->name) ||
-		    !may_move(restarts, target->path, cgroup->path))
+		    !may_move(restarts->run, target->path, cgroup->path))
 			continue;
 		length = target->is_pod ? pod_path_length(cgroup->path) : 0;
 		free(target->path);

@@ -7,8 +7,8 @@
 struct restarts;
 
 /*
- * @ids are the target cgroups as the programs read them. The machine must know the cgroups of the
- * containers that run, and hear from now on of those that are made and removed.
+ * @ids are the target cgroups as the programs read them. The machine must know them, and the
+ * cgroups of the containers that run, and hear from now on of those that are made and removed.
  */
 struct restarts *restarts_new(struct run *run, u64 *ids);
 void restarts_free(struct restarts *restarts);

@@ -204,6 +204,31 @@ int targets_resolve(struct targets *targets, const struct options *options)
 					 : 0;
 }
 
+/* Users give a cgroup as a directory, or as a path in the hierarchy with or without its slash. */
+static bool is_within(const char *mount, const char *path, const char *name)
+{
+	AUTO_FREE char *wanted = NULL;
+	size_t length;
+
+	if (mount && cgroup_path_is_within(name, mount))
+		name += strlen(mount);
+	name += strspn(name, "/");
+	for (length = strlen(name); length && name[length - 1] == '/';)
+		length--;
+	wanted = xasprintf("/%.*s", (int)length, name);
+	return cgroup_path_is_within(path, wanted);
+}
+
+bool targets_take_in_cgroup(const struct options *options, const struct machine *machine,
+			    const char *path)
+{
+	for (size_t i = 0; i < options->cgroups.count; i++) {
+		if (is_within(machine->cpu_hierarchy.mount, path, options->cgroups.names[i]))
+			return true;
+	}
+	return !options->cgroups.count;
+}
+
 u32 targets_id_flags(const struct targets *targets, u32 id)
 {
 	u32 flags = 0;

@@ -25,6 +25,10 @@ void targets_describe(struct targets *targets, const struct options *options);
 /* Also finds the tasks, cgroups and CPUs here. Returns -1 after an error message. */
 int targets_resolve(struct targets *targets, const struct options *options);
 
+/* Whether --cgroup, if it was given, lets through this @path of the cpu controller. */
+bool targets_take_in_cgroup(const struct options *options, const struct machine *machine,
+			    const char *path);
+
 /* How @id is named among the targets that have not exited: TARGET_PID, TARGET_TID or both. */
 u32 targets_id_flags(const struct targets *targets, u32 id);
 

@@ -59,6 +59,9 @@ static int open_program(struct tracer *tracer, struct run *run)
 		run->options->grouping == GROUP_CGROUP || run->options->grouping == GROUP_CONTAINER;
 	tracer->watches_new_cgroups |=
 		grouping_shows_containers(run->options->grouping) || run->options->containers.count;
+	/* Now, as one of them may be gone by the time that the programs have loaded. */
+	for (u32 i = 0; follows_restarts(tracer) && i < tracer->config.target.nr_cgroups; i++)
+		machine_cgroup(&run->machine, tracer->config.target.cgroups[i]);
 	if (tracer->ops->open(tracer))
 		return -1;
 	sizes = (struct table_sizes){ run->options->max_threads, tracer->nr_tallies,

@@ -29,6 +29,8 @@ struct tracer_ops {
 			 const struct tally *source, u64 now_ns);
 	/* A notice from NOTICE_TOOL on, or of a cgroup that the machine has just learned of. */
 	void (*notice)(struct tracer *tracer, const struct notice *notice, size_t size);
+	/* Holds the cgroups that the report will name, other than its rows' own. */
+	void (*hold_cgroups)(struct tracer *tracer);
 	/* Adds whatever else belongs in the report, after its tallies and open spans. */
 	int (*snapshot)(struct tracer *tracer, bool last);
 	/* Releases what the tool holds, before the skeleton goes. Open may have failed. */
@@ -78,7 +80,8 @@ struct tracer {
 	u32 nr_cpus;
 	u64 lost[LOST_MAX]; /* as last reported */
 	u64 recursions;
-	bool busy; /* reading notices */
+	u64 nr_removed; /* cgroups, since the last sweep */
+	bool busy;	/* reading notices */
 	bool drain_wanted;
 	bool census_wanted;
 };

@@ -236,6 +236,13 @@ static void on_notice(struct tracer *tracer, const struct notice *notice, size_t
 					 &why->ledgers[wait.cpu % tracer->nr_cpus]);
 }
 
+/* Any of them may turn out to have held a CPU for longest. */
+static void hold_cgroups(struct tracer *tracer)
+{
+	for_each_entry(cgroup, tracer->run->machine.cgroups)
+		cgroup->held = true;
+}
+
 static int add_evidence(struct tracer *tracer, bool last)
 {
 	struct report *report = tracer->run->report;
@@ -272,6 +279,7 @@ static const struct tracer_ops ops = {
 	.add_tally = add_tally,
 	.add_open = add_open,
 	.notice = on_notice,
+	.hold_cgroups = hold_cgroups,
 	.snapshot = add_evidence,
 	.close = close_program,
 	.losses = losses,
