@@ -6,12 +6,14 @@
 #define xasprintf libiberty_xasprintf
 #define xcalloc libiberty_xcalloc
 #define xstrdup libiberty_xstrdup
+#define xvasprintf libiberty_xvasprintf
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #include <libiberty/objalloc.h>
 #undef xasprintf
 #undef xcalloc
 #undef xstrdup
+#undef xvasprintf
 
 #include "util/alloc.h"
 
