@@ -8,8 +8,9 @@
 static void put_frame(FILE *file, const char *name, const char *suffix)
 {
 	fputc_unlocked(';', file);
-	for (; *name; name++)
-		fputc_unlocked(*name == ';' ? ':' : *name, file);
+	for (const char *separator; (separator = strchr(name, ';')); name = separator + 1)
+		fprintf(file, "%.*s:", (int)(separator - name), name);
+	fputs_unlocked(name, file);
 	fputs_unlocked(suffix, file);
 }
 
@@ -41,10 +42,8 @@ static char *fold(const char *root, const struct site *site)
 {
 	size_t size;
 	char *text;
-	FILE *file = open_memstream(&text, &size);
+	FILE *file = xopen_memstream(&text, &size);
 
-	if (!file)
-		out_of_memory();
 	if (root)
 		put_frame(file, *root ? root : "(no name)", "");
 	put_site(file, site);
@@ -59,17 +58,26 @@ char *site_folded(const struct site *site)
 	return fold(NULL, site);
 }
 
-/* The separator sorts before all else, or "a;b" and "a" could have "a.c" between them. */
 static int compare_paths(const void *left, const void *right)
 {
-	const u8 *a = (const u8 *)((const struct folded_line *)left)->path;
-	const u8 *b = (const u8 *)((const struct folded_line *)right)->path;
+	return strcmp(((const struct folded_line *)left)->path,
+		      ((const struct folded_line *)right)->path);
+}
 
-	while (*a && *a == *b) {
-		a++;
-		b++;
+static void replace(struct folded_line *lines, size_t count, char old, char new)
+{
+	for (size_t i = 0; i < count; i++) {
+		for (char *at = lines[i].path; *at; at++)
+			*at = *at == old ? new : *at;
 	}
-	return (*a == ';' ? 1 : *a) - (*b == ';' ? 1 : *b);
+}
+
+/* The separator sorts before all else, or "a;b" and "a" could have "a.c" between them. */
+static void sort_lines(struct folded_line *lines, size_t count)
+{
+	replace(lines, count, ';', '\1');
+	qsort(lines, count, sizeof(*lines), compare_paths);
+	replace(lines, count, '\1', ';');
 }
 
 struct folded_line *fold_report(const struct report *report, size_t *count)
@@ -85,7 +93,7 @@ struct folded_line *fold_report(const struct report *report, size_t *count)
 
 		lines[i] = (struct folded_line){ text_printable(path), row_time(row) };
 	}
-	qsort(lines, report->nr_rows, sizeof(*lines), compare_paths);
+	sort_lines(lines, report->nr_rows);
 	*count = 0;
 	for (size_t i = 0; i < report->nr_rows; i++) {
 		if (*count && !strcmp(lines[*count - 1].path, lines[i].path)) {

@@ -2,6 +2,8 @@
 /* Turns the program's stack ids into sites. */
 #include "offcpu/sites.h"
 
+#include <zlib.h>
+
 const char *const off_state_names[NR_OFF_STATES + 1] = {
 	[OFF_SLEEPING] = "sleeping", [OFF_BLOCKED] = "blocked", [OFF_IO] = "io",
 	[OFF_IDLE] = "idle",	     [OFF_STOPPED] = "stopped", [OFF_PREEMPTED] = "preempted",
@@ -108,16 +110,17 @@ static const struct site *intern(struct sites *sites, const struct site *draft)
 	struct site *site;
 	size_t size;
 	char *text;
-	FILE *key = open_memstream(&text, &size);
+	FILE *key = xopen_memstream(&text, &size);
+	unsigned int hash;
 
-	if (!key)
-		out_of_memory();
 	fprintf(key, "%s%c%u ", draft->waker ?: "", '\0', draft->state);
 	describe_frames(key, &draft->stack);
 	describe_frames(key, &draft->waker_stack);
 	if (fclose(key))
 		out_of_memory();
-	HASH_FIND(hh, sites->table, text, size, site);
+	/* Far quicker than uthash's own on keys of this length. */
+	hash = crc32(0, (const u8 *)text, size);
+	HASH_FIND_BYHASHVALUE(hh, sites->table, text, size, hash, site);
 	if (!site) {
 		site = xcalloc(1, sizeof(*site) + size);
 		*site = *draft;
@@ -126,7 +129,7 @@ static const struct site *intern(struct sites *sites, const struct site *draft)
 		site->waker = draft->waker ? (const char *)(site + 1) : NULL;
 		keep_names(&site->stack);
 		keep_names(&site->waker_stack);
-		HASH_ADD_KEYPTR(hh, sites->table, site + 1, size, site);
+		HASH_ADD_KEYPTR_BYHASHVALUE(hh, sites->table, site + 1, size, hash, site);
 		*array_push(sites->items, sites->count) = site;
 	}
 	free(text);

@@ -116,9 +116,7 @@ void offcpu_draw(FILE *file, const struct report *report)
 	struct folded_line *lines;
 	size_t size, count;
 
-	words.file = open_memstream(&text, &size);
-	if (!words.file)
-		out_of_memory();
+	words.file = xopen_memstream(&text, &size);
 	print_title(&words, report);
 	print_summary(words.file, report);
 	print_notes(&words, report, words.file);

@@ -22,7 +22,8 @@ void print_frames(const struct output *output, const char *label, const char *co
 			column = FRAME_INDENT - 1;
 			fprintf(output->file, "\n%*s", column, "");
 		}
-		fprintf(output->file, "%s%s", i ? " < " : "", name);
+		fputs_unlocked(i ? " < " : "", output->file);
+		fputs_unlocked(name, output->file);
 		column += width;
 	}
 	fputc('\n', output->file);

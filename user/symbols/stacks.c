@@ -170,13 +170,19 @@ const struct stack *stacks_get(struct stacks *stacks, u64 id)
 
 void stacks_expire(struct stacks *stacks)
 {
+	u32 living = 0; /* a process's ids mostly follow each other */
+
 	if (stacks->nr_new_ids < NEW_IDS_PER_SWEEP)
 		return;
 	stacks->nr_new_ids = 0;
 	for (struct stack_id *entry = stacks->ids, *next; entry; entry = next) {
 		next = entry->hh.next;
-		if (!entry->pid || (!entry->sweeps_dead && process_lives(entry->pid)) ||
-		    ++entry->sweeps_dead <= 2)
+		if (entry->pid && !entry->sweeps_dead &&
+		    (entry->pid == living || process_lives(entry->pid))) {
+			living = entry->pid;
+			continue;
+		}
+		if (!entry->pid || ++entry->sweeps_dead <= 2)
 			continue;
 		/* NOLINTNEXTLINE(clang-analyzer-*): the table holds @entry */
 		HASH_DEL(stacks->ids, entry);
