@@ -218,9 +218,11 @@ int main(int argc, char **argv)
 			raise(SIGSTOP);
 		branch(argc > 3 ? 80 : 0, argument(argc, argv, 2, 1));
 		print_counters();
+		if (argc > 4)
+			raise(SIGSTOP);
 	} else {
 		errx(2,
-		     "usage: blocker naps | twins | park | post | tree LEVELS [-w: stop first, and go deep]");
+		     "usage: blocker naps | twins | park | post | tree LEVELS [-w: stop first, and go deep [-s: stop at the end]]");
 	}
 	return 0;
 }

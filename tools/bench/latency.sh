@@ -84,15 +84,17 @@ native() {
 	taskset -p 1 $$ >/dev/null
 	pipe_costs 'load pipe 100000 0 0' ns
 	switch_cost 'thread storm' 'load storm 30000'
-	switch_cost messaging 'perf bench sched messaging -t -p -g 1 -l 1000'
 	with_redis switch_cost redis "redis-benchmark -s $scratch/redis -c 1 -n 30000 -t get"
 }
 
 start_up() {
 	ROUNDS=21
 	# With an interval of 0, runqlat attaches, prints once and leaves.
-	compare "latency: start to exit" "$(calc "$(took 'waitscope latency -- true') / 1e6")" \
-		runqlat "$(calc "$(took 'runqlat 0 1') / 1e6")" ms 1.5x 0.5x
+	for PAUSE in 0.2 0; do
+		compare "latency: start to exit, $PAUSE s after the last run" \
+			"$(calc "$(took 'waitscope latency -- true') / 1e6")" \
+			runqlat "$(calc "$(took 'runqlat 0 1') / 1e6")" ms 1.5x 0.5x
+	done
 }
 
 # memory_with THREADS [MUST AIM]

@@ -71,9 +71,13 @@ added() {
 	done | awk -v events="${3:-0}" '{ print ($4 - $1) / (events ? events : $5) }' | median
 }
 
-# took 'COMMAND': the median nanoseconds from start to exit, over ROUNDS runs.
+# took 'COMMAND': the median nanoseconds from start to exit, over ROUNDS runs. Each follows a pause,
+# since a tracepoint that has just been let go waits for a grace period before it is used again.
 took() {
-	for _ in $(seq "${ROUNDS:-1}"); do eval "measure $1"; done | median
+	for _ in $(seq "${ROUNDS:-1}"); do
+		sleep "${PAUSE:-0.2}"
+		eval "measure $1"
+	done | median
 }
 
 # The kB that the running tracer holds: its resident pages and its BPF maps, each counted once.

@@ -37,23 +37,30 @@ memory() {
 }
 
 # From the end of the load to the exit, with 4,096 stacks: as many as offcputime is sure to hold.
+# The load stays, since offcputime cannot name the frames of a process that has gone.
 report_ms() {
-	blocker tree 12 -w >/dev/null &
+	blocker tree 12 -w -s >/dev/null &
 	blocker=$!
 	start_tracer "$1 -p $blocker"
 	kill -CONT "$blocker"
-	wait "$blocker"
+	until grep -q '^State:.T' "/proc/$blocker/status"; do sleep 0.1; done
 	began=$(date +%s%N)
-	kill -INT "$tracer_pid" 2>/dev/null || true
+	kill -INT "$tracer_pid"
 	wait "$tracer_pid" || true
 	calc "($(date +%s%N) - $began) / 1e6"
+	kill -CONT "$blocker"
+	wait "$blocker"
+}
+
+median_report_ms() {
+	for _ in 1 2 3; do report_ms "$1" && echo; done | median
 }
 
 outputs() {
-	peer=$(report_ms 'offcputime --stack-storage-size 16384')
-	for output in '--top 9999' -j '-x,' --folded '--flamegraph off.svg'; do
+	peer=$(median_report_ms 'offcputime --stack-storage-size 16384')
+	for output in '' '--top 9999' -j '-x,' --folded '--flamegraph off.svg'; do
 		compare "offcpu: to its report, $output" \
-			"$(report_ms "waitscope offcpu $output")" offcputime "$peer" ms
+			"$(median_report_ms "waitscope offcpu $output")" offcputime "$peer" ms
 	done
 }
 
