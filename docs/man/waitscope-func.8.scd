@@ -177,7 +177,8 @@ takes it. Otherwise every process that maps the file does, target or not.
 # LIMITS
 
 Calls that were in flight before the probes were attached, and calls that the
-compiler inlined, are not seen.
+compiler inlined, are not seen. Nor are those in a file that takes a probed one's
+place, as when a container restarts from a new image.
 
 A call belongs to the CPU where it returns. One in an interrupt belongs to the task
 that was interrupted.

@@ -36,7 +36,7 @@ rows of tasks and cgroups show only the events that are not zero.
 *-r*, *--repeat* _N_
 	Do the whole run _N_ times and show the means, each with its standard error
 	in percent. What one run leaves running does not count in the next. Ctrl-C ends
-	the series and reports the whole runs so far. The exit status is the last run's.
+	the series and reports the whole runs so far, as does the end of a target. The exit status is the last run's.
 	Excludes *-I*, *--per-thread* and *--per-process*.
 
 *--metric-only*
@@ -222,8 +222,8 @@ their perf events only from the next interval on.
 A BPF program runs at each switch and wakeup. When perf events are counted by
 task or cgroup, each adds one read to a switch of a target; for whole CPUs they
 are read only for a report. Neither cost grows with the number of threads or
-cgroups. Each run of *-r* loads the programs anew, outside the time that it
-measures, so a series of very short commands takes far longer than under perf.
+cgroups. Loading the programs takes some tens of milliseconds, once for all the runs
+of *-r*, and outside the time that is measured.
 
 # LIMITS
 

@@ -239,8 +239,8 @@ interrupts are timed. Nothing is sent to user space for each event. Each CPU tak
 - Under sched_ext, the holders are those of the CPU that the task last had or was
   woken for, though it may wait on a queue that many CPUs share.
 - The kernel needs CONFIG_FAIR_GROUP_SCHED, as container runtimes do.
-- A thread that exits within about a millisecond after an interval's end can leave
-  its last span out of that interval.
+- Any cgroup may turn out to be a holder, so one that is removed costs about 150
+  bytes until the next report.
 
 # EXAMPLES
 

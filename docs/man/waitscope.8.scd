@@ -13,8 +13,8 @@ waitscope - tell where a Linux task's time went, and why it waited
 waitscope loads BPF programs that add up scheduler events or function calls in
 the kernel, and prints the result when it is interrupted, when a duration ends,
 or when the targets exit. It needs Linux 5.15 or later (on arm64, 5.18) with
-BTF, and root, or CAP_BPF and CAP_PERFMON. It pins nothing, and puts back any setting that it
-changes. Whatever it could not measure is counted, and shown as lost.
+BTF, and root, or CAP_BPF and CAP_PERFMON. It pins nothing, and puts back any
+setting that it changes. Whatever it could not measure is counted, and shown as lost.
 
 This page has what the commands share. Each has a page of its own, such as
 *waitscope-latency*(8), and *--help*.
