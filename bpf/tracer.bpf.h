@@ -206,9 +206,9 @@ int census(struct bpf_iter__task *ctx)
 	/* An exiting task's last switch may be behind it, and then nothing would free a new entry.
 	 */
 	if (!(p->flags & PF_EXITING)) {
-		if (t ? t->css_set != (u64)BPF_CORE_READ(p, cgroups)
-		      : !trace_has_started() || control.targets_changed ||
-				    task_may_be_target(p, p->pid))
+		if (control.targets_changed ||
+		    (t ? t->css_set != (u64)BPF_CORE_READ(p, cgroups)
+		       : !trace_has_started() || task_may_be_target(p, p->pid)))
 			t = thread_review(p, NULL);
 		THREAD_CENSUS(t, p);
 	}

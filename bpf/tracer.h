@@ -97,7 +97,7 @@ struct tracer_control {
 	u64 nr_extra_threads; /* at least the entries in extra_threads */
 	u64 drain_asked;
 	u64 census_ns;			 /* when the last one began */
-	u64 targets_changed;		 /* the next census decides afresh on every task */
+	u64 targets_changed;		 /* a census decides afresh on every task */
 	u64 cgroups[MAX_TARGET_CGROUPS]; /* the targets: one that restarts gets a new id */
 } __attribute__((aligned(64)));
 

@@ -133,18 +133,16 @@ static int take_census(struct tracer *tracer)
 	return result < 0 ? -1 : 0;
 }
 
-/* Tasks may be in a restarted target's cgroup already, and hooks under way may still reject them.
+/*
+ * Tasks may be in a restarted target's cgroup already, and hooks under way may still reject them.
+ * One that was preempted can do so even later, so the next report's census decides afresh too.
  */
 static int follow_restarts(struct tracer *tracer)
 {
-	int result;
-
 	if (!restarts_follow(tracer->restarts))
 		return 0;
 	tracer->control->targets_changed = true;
-	result = send_to_all_cpus(tracer, TRACER_SYNC) ?: take_census(tracer);
-	tracer->control->targets_changed = false;
-	return result;
+	return send_to_all_cpus(tracer, TRACER_SYNC) ?: take_census(tracer);
 }
 
 /*
@@ -267,6 +265,7 @@ int collect_snapshot(struct source *source, struct run *run, bool last)
 	open_spans_begin(tracer);
 	if (take_census(tracer) || flush(tracer) || drain(tracer, last ? TRACER_END : TRACER_CUT))
 		return -1;
+	tracer->control->targets_changed = false;
 	if (last)
 		collect_set_urgent(false);
 	run->report->end_ns = tracer_now(tracer);
