@@ -119,6 +119,7 @@ many_threads() {
 	for tool in latency why stat record; do
 		counts grown-$tool "100,000 threads that came later" '.rows[].threads' 100001
 	done
+	check grown-record "the recorder kept up with them" jq -e '.lost.overflow == 0' grown-record
 	for tool in $reporters export; do
 		start $tool $(command_of $tool) --comm load $([ $tool = export ] || echo -j --per-comm)
 		echo "$tool: $(($(memory_of $tool) / 1024)) MB among 100,000 threads"

@@ -129,7 +129,7 @@ then is the quota's part known.
 
 Cgroups are those of the hierarchy that has the cpu controller, and *-c* with
 *-i* names one of those. Quotas are read about once a second, and more
-seldom among hundreds of cgroups or thousands of tasks, so *latency -i* with a shorter *-I*
+seldom where there are hundreds of cgroups, so *latency -i* with a shorter *-I*
 has its notes on throttling in only some intervals.
 
 Readers hold at most 1,048,576 threads at once, 256 MB of stacks, 64 MB of cgroup

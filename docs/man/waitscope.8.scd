@@ -230,7 +230,10 @@ failure.
 
 While it traces, waitscope runs at the lowest real-time priority, so that it can
 empty its tables however busy the machine is. It sleeps between reports. A
-workload does not inherit that priority. _docs/benchmarks.md_ has the figures.
+workload does not inherit that priority. A real-time task that never gives up its
+CPU can hold up intervals and *-d*, under PREEMPT_RT even while other CPUs are
+free; keep waitscope off that CPU with *taskset*(1).
+_docs/benchmarks.md_ has the figures.
 
 # EXAMPLES
 

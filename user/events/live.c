@@ -352,15 +352,25 @@ static int start(struct source *source, struct run *run)
 	return 0;
 }
 
+enum question {
+	ASK_LOSSES, /* a snapshot visits every task, and the buffers could overflow meanwhile */
+	ASK_SNAPSHOT,
+	ASK_LAST_SNAPSHOT,
+};
+
 /* The stream does its own accounting, so the tracer's losses of that kind would count twice. */
-static int ask_tracer(struct live *live, bool last)
+static int ask_tracer(struct live *live, enum question question)
 {
 	struct run *run = live->stream->run;
 	struct report *report = run->report, *theirs = report_after(report);
-	int result;
+	int result = 0;
 
 	run->report = theirs;
-	result = live->tracer.source.snapshot(&live->tracer.source, run, last);
+	if (question == ASK_LOSSES)
+		tracer_count_losses(&live->tracer);
+	else
+		result = live->tracer.source.snapshot(&live->tracer.source, run,
+						      question == ASK_LAST_SNAPSHOT);
 	run->report = report;
 	for (size_t i = 0; i < theirs->nr_losses; i++) {
 		const struct loss_count *loss = &theirs->losses[i];
@@ -379,7 +389,7 @@ static int ask_tracer(struct live *live, bool last)
 
 int live_count_losses(struct stream *stream)
 {
-	return ask_tracer(stream->state->live, false);
+	return ask_tracer(stream->state->live, ASK_LOSSES);
 }
 
 bool live_is_waiting(struct stream *stream, const struct task *task)
@@ -404,7 +414,7 @@ static int finish(struct live *live)
 		stream->state->epoch++;
 	else if (call_roll(live, true))
 		return -1;
-	if (ask_tracer(live, true) || drain_to(live, tracer_now(&live->tracer)))
+	if (ask_tracer(live, ASK_LAST_SNAPSHOT) || drain_to(live, tracer_now(&live->tracer)))
 		return -1;
 	for (u32 cpu = 0; cpu < live->tracer.nr_cpus; cpu++) {
 		struct raw_event mark = { stream->now_ns, .cpu = cpu, .kind = EVENT_LOST,
@@ -427,7 +437,7 @@ static int snapshot(struct source *source, struct run *run, bool last)
 	struct live *live = live_of(source);
 
 	if (last ? finish(live)
-		 : ask_tracer(live, false) || drain_to(live, tracer_now(&live->tracer)))
+		 : ask_tracer(live, ASK_SNAPSHOT) || drain_to(live, tracer_now(&live->tracer)))
 		return -1;
 	return stream_report(live->stream, last);
 }

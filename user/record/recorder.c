@@ -9,7 +9,7 @@
 
 #define FLUSH_EVERY_NS (850 * NSEC_PER_MSEC) /* so a kill loses at most a second */
 #define COUNTS_EVERY_NS (950 * NSEC_PER_MSEC)
-#define COUNTS_TIME_SHARE 200 /* with many cgroups or tasks, they are read more seldom */
+#define COUNTS_TIME_SHARE 200 /* with many cgroups, they are read more seldom */
 #define TIDY_EVERY_NS (60 * NSEC_PER_SEC)
 
 struct defined {

@@ -185,7 +185,7 @@ int collect_when_asked(void *context)
 	return follow_restarts(tracer);
 }
 
-static void add_losses(struct tracer *tracer)
+void tracer_count_losses(struct tracer *tracer)
 {
 	struct bpf_program *each;
 	u64 recursions = 0;
@@ -273,7 +273,7 @@ int collect_snapshot(struct source *source, struct run *run, bool last)
 	open_spans_add_present(tracer);
 	collect_notices(tracer);
 	open_spans_add_departed(tracer);
-	add_losses(tracer);
+	tracer_count_losses(tracer);
 	if (follow_restarts(tracer))
 		return -1;
 	restarts_note(tracer->restarts);

@@ -116,5 +116,8 @@ static inline u64 tracer_now(const struct tracer *tracer)
 	return tracer->control->now_ns;
 }
 
+/* Adds the losses since the last call or snapshot to the run's report. */
+void tracer_count_losses(struct tracer *tracer);
+
 /* Loads and attaches the program, and lets it go again. For a command's check. */
 bool tracer_check(struct tracer *tracer, char **detail);
