@@ -45,12 +45,15 @@ start_to_exit() {
 	sleep "$settle"
 }
 
+# How long the kernel's grace periods take depends on when they begin.
 start_up() {
+	ROUNDS=5 PAUSE=$settle
 	start_to_exit $kernel_function 'kernel function, guest'
 	start_to_exit "$(command -v calls):tick" 'user function, guest'
 }
 
 thousand() {
+	ROUNDS=1
 	globs='tcp_*,ip_*,inet_*,ip6_*,sock_*'
 	count=$(waitscope func --list "$globs" | wc -l)
 	figure "func: start to exit, $count functions" \
