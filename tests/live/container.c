@@ -184,6 +184,20 @@ TEST(a_restart_is_followed_by_name_and_by_path, EVERYWHERE)
 	run_until_seen(by_path, service, "third");
 }
 
+/* It has its file of types from the moment that it begins to load. */
+TEST(a_restart_during_start_up_is_followed, GUEST_6_12)
+{
+	struct test_cgroup service = cpu_cgroup("service");
+	struct job *tracer = job_start("waitscope latency -c %s -j -I 50", service.dir);
+
+	run_ok("sh -c 'until ls -l /proc/%1$d/fd | grep -q memfd:types; do :; done; kill -STOP %1$d'",
+	       tracer->pid);
+	run_ok("rmdir %1$s && mkdir %1$s", service.dir);
+	kill(tracer->pid, SIGCONT);
+	run_until_seen(tracer, service, "second");
+	job_await(tracer, "restarted 1 time");
+}
+
 static struct test_cgroup pod_container(const char *pod, const char *id)
 {
 	cpu_cgroup(text("kubepods/%s", pod));

@@ -2,6 +2,7 @@
 /* Finds the successor of a target cgroup: by its container's or pod's name, or else by its path. */
 #include "trace/restarts.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "host/container.h"
@@ -41,14 +42,15 @@ static void find_name(struct followed *target, const struct machine *machine)
 static void catch_up(struct machine *machine, struct cgroup *cgroup)
 {
 	AUTO_FREE char *directory = xasprintf("%s%s", machine->cpu_hierarchy.mount, cgroup->path);
-	AUTO_FREE char *path = cgroupfs_path(&machine->cpu_hierarchy, cgroup->id);
-	struct stat successor;
+	struct stat found;
+	bool exists = !stat(directory, &found);
 
-	if (path)
+	/* Its path is not known where only a part of the hierarchy is mounted. */
+	if (*cgroup->path != '/' || (exists ? found.st_ino == cgroup->id : errno != ENOENT))
 		return;
 	cgroup->removed_ns = monotonic_ns();
-	if (!stat(directory, &successor))
-		machine_learn_cgroup(machine, successor.st_ino, cgroup->path);
+	if (exists)
+		machine_learn_cgroup(machine, found.st_ino, cgroup->path);
 }
 
 struct restarts *restarts_new(struct run *run, u64 *ids)
