@@ -125,11 +125,14 @@ TEST(sleeping_threads_move_with_their_process, HOST)
 		assert_between(all_of(row, "wait"), 100 * MS, wall - 200 * MS);
 }
 
-/* Makes 6,000 cgroups, each with a task, and removes them. Returns the tracer's heap in kB. */
+/*
+ * Makes 6,000 cgroups, each with a task, and removes them. Returns the tracer's heap in kB. That
+ * holds the last two seconds' cgroups, so the pace is bounded.
+ */
 static u64 heap_after_cgroups(const struct job *tracer, const char *parent, char round)
 {
 	run_ok("sh -c 'for i in $(seq 6000); do d=%s/%c$i; mkdir $d; (echo 0 >$d/cgroup.procs); "
-	       "until rmdir $d; do :; done; done'",
+	       "until rmdir $d; do :; done; [ $((i %% 100)) != 0 ] || sleep 0.05; done'",
 	       parent, round);
 	return strtoull(strstr(file_text(text("/proc/%d/status", tracer->pid)), "RssAnon:") +
 				strlen("RssAnon:"),
