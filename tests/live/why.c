@@ -280,7 +280,9 @@ TEST(a_per_cpu_kernel_thread_is_not_pinned, GUESTS)
 	assert_string_equal(string(worker, "holders/0/name"), "hog");
 }
 
-TEST(softirqs_that_take_half_of_the_cpu_are_the_cause, EVERYWHERE)
+/* Once ksoftirqd is awake, 6.1 leaves all softirqs to it, and the victim can starve it of the CPU.
+ */
+TEST(softirqs_that_take_half_of_the_cpu_are_the_cause, HOST | GUEST_6_12)
 {
 	struct test_cgroup victims = favoured_cgroup("victim", 10);
 	struct job *sender = job_start("%s", favoured("trouble packets 60000 0 1"));
