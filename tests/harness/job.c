@@ -180,3 +180,10 @@ int test_ended(void)
 	}
 	return -result;
 }
+
+u64 job_heap_kb(const struct job *job)
+{
+	const char *status = file_text(text("/proc/%d/status", job->pid));
+
+	return strtoull(strstr(status, "RssAnon:") + strlen("RssAnon:"), NULL, 10);
+}

@@ -35,6 +35,7 @@ struct job {
 struct job *job_start(const char *format, ...) PRINTF(1, 2);
 struct job *job_wait(struct job *job);
 struct job *job_stop(struct job *job, int signal);
+u64 job_heap_kb(const struct job *job);
 
 /* Waits until its stdout or stderr has @needle. */
 struct job *job_await(struct job *job, const char *needle);

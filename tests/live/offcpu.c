@@ -167,9 +167,7 @@ TEST(stacks_that_find_no_room_are_counted_and_keep_their_time, HOST)
 static u64 heap_after_churn(const struct job *tracer)
 {
 	run_ok("sh -c 'for i in $(seq 256); do ./churner tree 6; done'");
-	return strtoull(strstr(file_text(text("/proc/%d/status", tracer->pid)), "RssAnon:") +
-				strlen("RssAnon:"),
-			NULL, 10);
+	return job_heap_kb(tracer);
 }
 
 TEST(the_ids_of_ended_processes_are_forgotten, HOST)

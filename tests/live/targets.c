@@ -134,9 +134,7 @@ static u64 heap_after_cgroups(const struct job *tracer, const char *parent, char
 	run_ok("sh -c 'for i in $(seq 6000); do d=%s/%c$i; mkdir $d; (echo 0 >$d/cgroup.procs); "
 	       "until rmdir $d; do :; done; [ $((i %% 100)) != 0 ] || sleep 0.05; done'",
 	       parent, round);
-	return strtoull(strstr(file_text(text("/proc/%d/status", tracer->pid)), "RssAnon:") +
-				strlen("RssAnon:"),
-			NULL, 10);
+	return job_heap_kb(tracer);
 }
 
 TEST(removed_cgroups_are_forgotten_unless_the_report_names_them, HOST)

@@ -156,14 +156,17 @@ static int write_losses(struct recorder *recorder, const struct report *report)
 	return 0;
 }
 
+static int write_new_losses(struct recorder *recorder)
+{
+	return live_count_losses(&recorder->stream)
+		       ?: write_losses(recorder, recorder->stream.run->report);
+}
+
 int recorder_catch_up(struct recorder *recorder, bool whole)
 {
 	if (whole)
 		write_quotas(recorder);
-	if (live_count_losses(&recorder->stream) ||
-	    write_losses(recorder, recorder->stream.run->report))
-		return -1;
-	return encoder_flush(recorder->encoder);
+	return write_new_losses(recorder) ?: encoder_flush(recorder->encoder);
 }
 
 /* What no event tells of. It goes in now and then, so that a file that is cut short has it too. */
@@ -173,8 +176,7 @@ static int write_counts(struct recorder *recorder)
 	int result;
 
 	write_quotas(recorder);
-	result = live_count_losses(&recorder->stream)
-			 ?: write_losses(recorder, recorder->stream.run->report);
+	result = write_new_losses(recorder);
 	recorder->counts_due_ns =
 		recorder->stream.now_ns +
 		max_u64(COUNTS_EVERY_NS, COUNTS_TIME_SHARE * (monotonic_ns() - began_ns));

@@ -293,8 +293,6 @@ void collect_rewind(struct tracer *tracer, const u64 *cgroups)
 					  .workload_pid = tracer->run->workload.pid };
 
 	memcpy(control.cgroups, cgroups, sizeof(control.cgroups));
-	memset(tracer->globals, 0, tracer->globals_size);
-	memset(tracer->lost, 0, sizeof(tracer->lost));
 	*tracer->control = control;
 	/* Hooks that are attached go back to work with this. */
 	__atomic_store_n(&tracer->control->end_ns, NEVER, __ATOMIC_RELEASE);
@@ -303,11 +301,14 @@ void collect_rewind(struct tracer *tracer, const u64 *cgroups)
 int collect_restart(struct source *source)
 {
 	struct tracer *tracer = container_of(source, struct tracer, source);
+	const struct tracer_control ended = *tracer->control;
 
 	tables_clear(tracer->tables);
 	if (send_to_all_cpus(tracer, TRACER_SYNC))
 		return -1;
-	collect_rewind(tracer, tracer->control->cgroups);
+	memset(tracer->globals, 0, tracer->globals_size);
+	memset(tracer->lost, 0, sizeof(tracer->lost));
+	collect_rewind(tracer, ended.cgroups);
 	return collect_start(tracer);
 }
 

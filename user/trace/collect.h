@@ -4,7 +4,7 @@
 
 #include "trace/tracer.h"
 
-/* Puts the program's globals as they are before a trace, with these target @cgroups. */
+/* Puts the program's control block as it is before a trace, with these target @cgroups. */
 void collect_rewind(struct tracer *tracer, const u64 *cgroups);
 
 /* Picks up the tasks that exist, and starts the trace. */

@@ -94,6 +94,5 @@ char *story_advice(const struct report *report, enum cause_kind kind)
 {
 	struct story story = story_of(report);
 
-	free(story.text);
 	return xasprintf("Try: %s", advice(&story, kind));
 }

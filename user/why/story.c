@@ -8,6 +8,14 @@
 #include "why/holders.h"
 #include "why/traits.h"
 
+static struct story begin_story(const struct report *report)
+{
+	struct story story = story_of(report);
+
+	story.text = xstrdup("");
+	return story;
+}
+
 static void PRINTF(2, 3) tell(struct story *story, const char *format, ...)
 {
 	AUTO_FREE char *before = story->text;
@@ -103,7 +111,7 @@ char *story_finding(const struct report *report)
 		[CAUSE_INTERRUPTS] = "interrupts",
 		[CAUSE_STEAL] = "steal by the hypervisor",
 	};
-	struct story story = story_of(report);
+	struct story story = begin_story(report);
 	const struct verdict *verdict = &story.row->verdict;
 	const enum cause_kind *causes = verdict->causes;
 	u64 waiting_ns = why_waiting_ns(story.row), wanted_ns = why_wanted_ns(story.row);
@@ -132,7 +140,7 @@ char *story_finding(const struct report *report)
 
 char *story_stall(const struct report *report)
 {
-	struct story story = story_of(report);
+	struct story story = begin_story(report);
 	const struct long_wait *wait = &story.row->worst[0];
 	struct blamed holder = blamed_of(&wait->holder);
 
@@ -328,7 +336,7 @@ static void tell_serial(struct story *story)
 
 char *story_besides(const struct report *report)
 {
-	struct story story = story_of(report);
+	struct story story = begin_story(report);
 
 	if (mainly_held_up(&story)) {
 		tell_held_up(&story);
@@ -401,7 +409,7 @@ static void tell_suspicion(struct story *story)
 
 char *story_evidence(const struct report *report, enum cause_kind kind)
 {
-	struct story story = story_of(report);
+	struct story story = begin_story(report);
 
 	switch (kind) {
 	case CAUSE_QUOTA:

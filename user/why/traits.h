@@ -24,7 +24,7 @@ static inline struct story story_of(const struct report *report)
 	const struct findings *findings = report->context;
 	const struct why_row *row = findings->focus->data;
 
-	return (struct story){ report, findings, row, row->sums.part_ns, xstrdup("") };
+	return (struct story){ report, findings, row, row->sums.part_ns };
 }
 
 static inline u64 duration_ns(const struct story *story)
